@@ -1,0 +1,29 @@
+//! What the counters see of an alignment.
+
+use crate::genes::Span;
+
+/// One aligned read.
+#[derive(Clone, Copy, Debug)]
+pub struct Read<'a> {
+    /// The stretches of genome between `N` operations: ascending, at least one, none empty.
+    pub blocks: &'a [Span],
+    /// Soft-clipped bases at the left and the right end.
+    pub clipped: [u32; 2],
+    pub reverse: bool,
+    /// The second read of a pair; single reads are first reads.
+    pub second: bool,
+    /// G and C bases in SEQ. This and `bases` are 0 where SEQ is absent, and in multi-mapped fragments.
+    pub gc: u32,
+    pub bases: u32,
+}
+
+/// One place where a fragment aligns.
+#[derive(Clone, Copy, Debug)]
+pub struct Place<'a> {
+    /// An index into the annotation's contigs.
+    pub contig: usize,
+    /// The first read if it is there, else the second.
+    pub read: Read<'a>,
+    /// The second read, where both are there and lie on one contig.
+    pub mate: Option<Read<'a>>,
+}

@@ -1,0 +1,5 @@
+//! SAM and BAM to fragments.
+
+mod fragment;
+
+pub use fragment::{Place, Read};

@@ -1,0 +1,1 @@
+//! Annotation dialects to genes and isoforms.

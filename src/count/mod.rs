@@ -1,0 +1,3 @@
+//! Fragments and genes to counts.
+
+pub mod classes;

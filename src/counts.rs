@@ -1,0 +1,116 @@
+//! What is counted in a library, as the stream holds it.
+
+use std::ops::Range;
+
+use crate::genes::{Position, Span};
+
+/// Reads by orientation: `[sense, antisense]`.
+pub type Oriented = [u64; 2];
+
+/// The counts of the papers' models, for one gene.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ExonCounts {
+    /// Ascending and disjoint. Exons that are absent hold no reads.
+    pub exons: Vec<(Span, Oriented)>,
+    /// Ten bins from the 5' end; only where the gene's id has a single isoform, and that has reads.
+    pub bins: Option<Box<[Oriented; 10]>>,
+}
+
+/// The counts of the `fragment` model. Its positions are those of trimmed fragment ends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FragmentCounts {
+    pub classes: Classes,
+    /// By ascending contig and start.
+    pub cells: Vec<Cell>,
+    /// Pairs by length, where all isoforms that they fit agree on it.
+    pub lengths: Vec<u64>,
+    /// The fragments in `cells` that had no SEQ, and so are missing from the GC totals.
+    pub without_bases: u64,
+}
+
+/// The ends of uniquely placed fragments in one cell of the genome. Outer indices are `[left, right]` ends.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cell {
+    pub contig: u32,
+    pub start: Position,
+    /// Inner index: the first read lies on the `[forward, reverse]` strand.
+    pub ends: [[u32; 2]; 2],
+    /// The summed GC percentages of those fragments.
+    pub gc: [u64; 2],
+}
+
+/// Which ends of a fragment were sequenced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Seen {
+    Both,
+    Left,
+    Right,
+}
+
+/// Where the fragments of a class lie, and what they fit there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Site {
+    pub contig: u32,
+    /// The first read lies on the reverse strand, or the second on the forward one.
+    pub reverse: bool,
+    pub seen: Seen,
+    /// They could also come from unspliced RNA.
+    pub unspliced: bool,
+    /// Typical positions of the `[left, right]` end. At least one is known; an end that cannot matter is not.
+    pub ends: [Option<Position>; 2],
+    /// The typical length on the first isoform, where the length differs between the candidates; else 0.
+    pub length: u16,
+}
+
+/// Classes of fragments that fit the same isoforms at about the same places, stored flat.
+///
+/// The models need them in canonical order and without repeats, which is how the stream reader leaves them.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Classes {
+    /// Each class's count, and the end of its places.
+    classes: Vec<(u64, u32)>,
+    /// Each place's site, and the end of its isoforms.
+    places: Vec<(Site, u32)>,
+    isoforms: Vec<u32>,
+}
+
+/// One place of a class: a site, and ascending indices of the isoforms that fit there.
+pub type ClassPlace<'a> = (Site, &'a [u32]);
+
+impl Classes {
+    /// Adds a class. Multi-mapped ones have several places, in ascending order.
+    pub fn push<'a>(&mut self, count: u64, places: impl IntoIterator<Item = ClassPlace<'a>>) {
+        for (site, isoforms) in places {
+            self.isoforms.extend_from_slice(isoforms);
+            self.places.push((site, self.isoforms.len() as u32));
+        }
+        self.classes.push((count, self.places.len() as u32));
+    }
+
+    pub fn len(&self) -> usize {
+        self.classes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.classes.is_empty()
+    }
+
+    pub fn count(&self, class: usize) -> u64 {
+        self.classes[class].0
+    }
+
+    /// The indices of a class's places, for [`Self::place`].
+    pub fn place_indices(&self, class: usize) -> Range<usize> {
+        class.checked_sub(1).map_or(0, |before| self.classes[before].1 as usize)..self.classes[class].1 as usize
+    }
+
+    pub fn place(&self, place: usize) -> ClassPlace<'_> {
+        let start = place.checked_sub(1).map_or(0, |before| self.places[before].1 as usize);
+        (self.places[place].0, &self.isoforms[start..self.places[place].1 as usize])
+    }
+
+    /// A class's places. Canonical order is the lexicographic order of these.
+    pub fn places(&self, class: usize) -> impl ExactSizeIterator<Item = ClassPlace<'_>> + Clone {
+        self.place_indices(class).map(|place| self.place(place))
+    }
+}

@@ -1,0 +1,16 @@
+//! Isoform levels from genome alignments, corrected for the uneven spread of reads along transcripts.
+//!
+//! docs/architecture.md shows how the modules fit together.
+
+pub mod alignment;
+pub mod annotation;
+pub mod bias;
+pub mod command;
+pub mod count;
+pub mod counts;
+pub mod genes;
+pub mod model;
+pub mod output;
+pub mod solve;
+pub mod stage;
+pub mod stream;

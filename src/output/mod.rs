@@ -1,0 +1,1 @@
+//! Tables, the salmon folder and the report.

@@ -1,0 +1,5 @@
+//! Weights to levels. Plain numbers, no biology.
+
+mod problem;
+
+pub use problem::Problem;

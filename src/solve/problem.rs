@@ -1,0 +1,44 @@
+//! The likelihood that every model comes down to.
+
+/// Poisson counts whose means are sums of levels. The log-likelihood is concave:
+/// `Σ_rows count · ln(Σ_entries weight · level) − Σ exposure · level`.
+#[derive(Clone, Debug, Default)]
+pub struct Problem {
+    /// Per level: the expected count at level 1. Positive.
+    pub exposures: Vec<f64>,
+    /// Per row; positive.
+    pub counts: Vec<f64>,
+    /// Per row: where its entries end.
+    pub ends: Vec<u32>,
+    /// Per entry: the index of a level, at most once in a row.
+    pub members: Vec<u32>,
+    /// Per entry; positive.
+    pub weights: Vec<f64>,
+}
+
+impl Problem {
+    /// Adds a row; one without a count or without entries is left out.
+    pub fn push(&mut self, count: f64, entries: impl IntoIterator<Item = (u32, f64)>) {
+        if count <= 0.0 {
+            return;
+        }
+        let start = self.members.len();
+        for (member, weight) in entries {
+            self.members.push(member);
+            self.weights.push(weight);
+        }
+        if self.members.len() > start {
+            self.counts.push(count);
+            self.ends.push(self.members.len() as u32);
+        }
+    }
+
+    /// Each row's count, members and weights.
+    pub fn rows(&self) -> impl Iterator<Item = (f64, &[u32], &[f64])> {
+        let mut start = 0;
+        self.counts.iter().zip(&self.ends).map(move |(&count, &end)| {
+            let entries = std::mem::replace(&mut start, end as usize)..end as usize;
+            (count, &self.members[entries.clone()], &self.weights[entries])
+        })
+    }
+}

@@ -1,0 +1,3 @@
+//! Tests through the commands. They are one binary, so that they link once.
+
+mod support;
