@@ -1,5 +1,16 @@
 //! Weights to levels. Plain numbers, no biology.
 
+mod ascent;
+mod columns;
+mod coordinate;
+mod derivatives;
+mod newton;
+mod partition;
 mod problem;
+#[cfg(test)]
+mod tests;
 
+pub use ascent::{EXACT, ROUGH, maximise, maximise_within};
+pub use columns::groups;
+pub use derivatives::{gradient, information};
 pub use problem::Problem;

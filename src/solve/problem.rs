@@ -33,6 +33,20 @@ impl Problem {
         }
     }
 
+    /// Removes all levels and rows, and keeps the memory.
+    pub fn clear(&mut self) {
+        self.exposures.clear();
+        self.counts.clear();
+        self.ends.clear();
+        self.members.clear();
+        self.weights.clear();
+    }
+
+    /// The indices of a row's entries.
+    pub fn entries(&self, row: usize) -> std::ops::Range<usize> {
+        row.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[row] as usize
+    }
+
     /// Each row's count, members and weights.
     pub fn rows(&self) -> impl Iterator<Item = (f64, &[u32], &[f64])> {
         let mut start = 0;

@@ -1,0 +1,58 @@
+//! Sets of levels that rows tie together.
+
+/// Disjoint sets, each named by its lowest member.
+#[derive(Default)]
+pub struct Partition {
+    parents: Vec<u32>,
+    sizes: Vec<u32>,
+}
+
+impl Partition {
+    pub fn reset(&mut self, levels: usize) {
+        self.parents.clear();
+        self.parents.extend(0..levels as u32);
+        self.sizes.clear();
+        self.sizes.resize(levels, 1);
+    }
+
+    /// Puts a level back into a set of its own. All members of its set must be treated so.
+    pub fn isolate(&mut self, level: u32) {
+        self.parents[level as usize] = level;
+        self.sizes[level as usize] = 1;
+    }
+
+    pub fn set_of(&mut self, mut level: u32) -> u32 {
+        while self.parents[level as usize] != level {
+            let above = self.parents[self.parents[level as usize] as usize];
+            self.parents[level as usize] = above;
+            level = above;
+        }
+        level
+    }
+
+    /// Joins the levels' sets in turn, as far as none grows past `limit`.
+    pub fn join(&mut self, mut levels: impl Iterator<Item = u32>, limit: usize) {
+        let Some(first) = levels.next() else { return };
+        let mut set = self.set_of(first);
+        for level in levels {
+            if self.parents[level as usize] == set {
+                continue;
+            }
+            let other = self.set_of(level);
+            let size = self.sizes[set as usize] + self.sizes[other as usize];
+            if other == set || size as usize > limit {
+                set = other;
+                continue;
+            }
+            self.parents[set.max(other) as usize] = set.min(other);
+            set = set.min(other);
+            self.sizes[set as usize] = size;
+        }
+    }
+}
+
+/// Sorts items by their set, keeping their order within it, and yields one set at a time.
+pub fn by_set(items: &mut [u32], set_of: impl Fn(u32) -> u32 + Copy) -> impl Iterator<Item = &mut [u32]> {
+    items.sort_unstable_by_key(|&item| (set_of(item), item));
+    items.chunk_by_mut(move |&a, &b| set_of(a) == set_of(b))
+}
