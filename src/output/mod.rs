@@ -1,1 +1,4 @@
 //! Tables, the salmon folder and the report.
+
+pub mod matrix;
+mod names;
