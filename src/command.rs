@@ -64,6 +64,9 @@ impl Input {
         if io::stdin().is_terminal() {
             return Err(bad_usage("no input: name a file or pipe one in"));
         }
+        // A pipe of the default 64 kB makes its two ends take turns. Files and a refusal are both fine.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
         Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rayon::prelude::*;
+
 use crate::genes::{Position, Span};
 
 /// Reads by orientation: `[sense, antisense]`.
@@ -113,4 +115,65 @@ impl Classes {
     pub fn places(&self, class: usize) -> impl ExactSizeIterator<Item = ClassPlace<'_>> + Clone {
         self.place_indices(class).map(|place| self.place(place))
     }
+
+    /// Adds all of `other`'s classes after these.
+    pub fn append(&mut self, other: &Self) {
+        let (places, isoforms) = (self.places.len() as u32, self.isoforms.len() as u32);
+        self.classes.extend(other.classes.iter().map(|&(count, end)| (count, end + places)));
+        self.places.extend(other.places.iter().map(|&(site, end)| (site, end + isoforms)));
+        self.isoforms.extend_from_slice(&other.isoforms);
+    }
+
+    /// The places and their isoforms, counted together. Indices hold up to `u32::MAX` of them.
+    pub fn entries(&self) -> usize {
+        self.places.len() + self.isoforms.len()
+    }
+
+    pub fn sites_mut(&mut self) -> impl Iterator<Item = &mut Site> {
+        self.places.iter_mut().map(|(site, _)| site)
+    }
+
+    /// Puts the classes in canonical order and sums repeats.
+    pub fn canonicalise(&mut self) {
+        let compare = |a: usize, b: usize| self.places(a).cmp(self.places(b));
+        if (1..self.len()).into_par_iter().all(|class| compare(class - 1, class).is_lt()) {
+            return;
+        }
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        // The stable sort merges sorted runs, such as lanes, in linear time.
+        order.par_sort_by(|&a, &b| compare(a, b));
+        let mut sorted = Self::default();
+        for same in order.chunk_by(|&a, &b| compare(a, b).is_eq()) {
+            let count = same.iter().map(|&class| self.count(class)).fold(0, u64::saturating_add);
+            sorted.push(count, self.places(same[0]));
+        }
+        *self = sorted;
+    }
+}
+
+impl FragmentCounts {
+    /// Puts classes and cells in canonical order and sums repeats.
+    pub fn canonicalise(&mut self) {
+        self.classes.canonicalise();
+        let key = |cell: &Cell| (cell.contig, cell.start);
+        if self.cells.is_sorted_by(|a, b| key(a) < key(b)) {
+            return;
+        }
+        self.cells.par_sort_by_key(key);
+        self.cells.dedup_by(|repeat, kept| {
+            let same = key(repeat) == key(kept);
+            if same {
+                for (sum, ends) in kept.ends.as_flattened_mut().iter_mut().zip(repeat.ends.as_flattened()) {
+                    *sum = sum.saturating_add(*ends);
+                }
+                add(&mut kept.gc, repeat.gc);
+            }
+            same
+        });
+    }
+}
+
+/// Adds one pair of counts to another.
+pub fn add(sum: &mut [u64; 2], counts: [u64; 2]) {
+    *sum = [sum[0].saturating_add(counts[0]), sum[1].saturating_add(counts[1])];
 }

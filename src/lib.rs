@@ -11,6 +11,7 @@ pub mod counts;
 pub mod genes;
 pub mod model;
 pub mod output;
+pub mod overlap;
 pub mod solve;
 pub mod stage;
 pub mod stream;

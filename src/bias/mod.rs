@@ -1,5 +1,7 @@
 //! Counts and levels to global and local curves.
 
 mod curve;
+mod rounding;
 
 pub use curve::{Axis, GlobalCurve, LocalAxis, LocalCurve};
+pub use rounding::rounded;

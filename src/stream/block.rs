@@ -1,0 +1,150 @@
+//! Parses one block of rows on its own. Names stay names until the whole stream is known.
+
+use anyhow::{Error, Result, bail, ensure};
+use bstr::ByteSlice;
+
+use super::fields::{Fields, excerpt};
+use super::fragment_rows::FragmentRows;
+use super::gene_rows::GeneRows;
+use super::{Unit, VERSION};
+use crate::bias::Axis;
+
+/// A line number: from 0 within a block, and from 1 within the stream.
+pub type Line = u32;
+
+const KINDS: [&str; 13] =
+    ["nurd", "meta", "tally", "isoform", "exon", "bin", "numbering", "class", "cell", "length", "gbc", "lbc", "end"];
+
+/// The rows of which a stream has few.
+pub enum Row {
+    Start,
+    Meta(String, String),
+    Tally(Unit, String, u64),
+    Numbering { checksum: String, classes: u64 },
+    Length(usize, u64),
+    WithoutBases(u64),
+    Global(Axis, f64, f64),
+    End,
+}
+
+#[derive(Default)]
+pub struct Block {
+    /// The tidied text, without the `end` row and what follows it.
+    pub text: Vec<u8>,
+    pub lines: Line,
+    /// The first line that is neither blank nor a comment.
+    pub first_row: Option<Line>,
+    pub rows: Vec<(Line, Row)>,
+    pub genes: GeneRows,
+    pub fragments: FragmentRows,
+    pub unknown: Vec<u8>,
+    /// What stopped the parsing, on line `lines`.
+    pub error: Option<Error>,
+    /// The last line had no newline.
+    pub unterminated: bool,
+    /// Where the `end` row starts.
+    end: Option<usize>,
+}
+
+impl Block {
+    pub fn parse(text: Vec<u8>, with_fragments: bool) -> Self {
+        let mut text = super::text::tidied(text);
+        let mut block = Self { unterminated: !text.ends_with(b"\n"), ..Self::default() };
+        if block.unterminated {
+            text.push(b'\n');
+        }
+        let mut fields = Fields::new(&text);
+        while fields.offset() < text.len() {
+            if let Err(error) = block.parse_row(&text, &mut fields, with_fragments) {
+                block.error = Some(error);
+                block.unterminated &= text[fields.offset()..].find_iter("\n").count() <= 1;
+                break;
+            }
+            block.lines += 1;
+        }
+        text.truncate(block.end.unwrap_or(text.len()));
+        Self { text, ..block }
+    }
+
+    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, with_fragments: bool) -> Result<()> {
+        let (start, line) = (fields.offset(), self.lines);
+        let kind = fields.bytes().trim_ascii();
+        if kind.starts_with(b"#") || kind.is_empty() && fields.is_done() {
+            fields.skip_row();
+            return Ok(());
+        }
+        self.first_row.get_or_insert(line);
+        ensure!(self.end.is_none(), after_end(kind.ends_with(b"nurd")));
+        match kind {
+            b"class" | b"cell" if !with_fragments => {
+                fields.skip_row();
+                return Ok(());
+            }
+            b"class" => self.fragments.parse_class(line, fields)?,
+            b"cell" => self.fragments.parse_cell(line, fields)?,
+            b"exon" => self.genes.parse_exon(line, fields)?,
+            b"lbc" => self.genes.parse_local(line, fields)?,
+            b"bin" => self.genes.parse_bin(line, fields)?,
+            b"isoform" => return self.genes.parse_isoform(line, fields),
+            _ => {
+                let Some(row) = parse_rare(kind, fields)? else {
+                    fields.skip_row();
+                    self.unknown.extend_from_slice(&text[start..fields.offset()]);
+                    return Ok(());
+                };
+                self.end = matches!(row, Row::End).then_some(start);
+                self.rows.push((line, row));
+            }
+        }
+        fields.finish_row()
+    }
+}
+
+pub fn after_end(is_start: bool) -> &'static str {
+    match is_start {
+        true => "a second stream starts here; add streams up with nurd-merge",
+        false => "a row follows the `end` row, which must be the last",
+    }
+}
+
+/// Nothing for a row of an unknown kind.
+fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
+    Ok(Some(match kind {
+        b"nurd" => {
+            let version = fields.count("format version")?;
+            ensure!(version <= VERSION, "the stream has format version {version}, newer than this NURD's {VERSION}");
+            ensure!(version == VERSION, "there is no format version {version}");
+            Row::Start
+        }
+        b"meta" => {
+            let key = fields.text("key")?;
+            let value = match key {
+                "reads" => fields.count("number of reads")?.to_string(),
+                _ => fields.bytes().to_str_lossy().into(),
+            };
+            Row::Meta(key.into(), value)
+        }
+        b"tally" => {
+            Row::Tally(fields.choice("unit", &Unit::NAMES)?, fields.text("fate")?.into(), fields.count("count")?)
+        }
+        b"numbering" => {
+            Row::Numbering { checksum: fields.text("checksum")?.into(), classes: fields.count("number of classes")? }
+        }
+        b"length" => Row::Length(fields.integer("length", 0, u16::MAX.into())? as usize, fields.count("count")?),
+        b"no_seq" => Row::WithoutBases(fields.count("count")?),
+        b"gbc" => {
+            let axis = fields.choice("axis", &Axis::NAMES)?;
+            let knot = if axis == Axis::Bin { fields.integer("bin", 1, 10)? as f64 } else { fields.number("knot")? };
+            Row::Global(axis, knot + 0.0, fields.weight()?)
+        }
+        b"end" => Row::End,
+        b"endnurd" => bail!(after_end(true)),
+        b"" => bail!("the first column, which names the kind of row, is empty"),
+        _ => {
+            let word = kind.split(|byte| b" ,;".contains(byte)).next().unwrap_or_default();
+            let is_known = KINDS.iter().any(|known| known.as_bytes() == word.trim_with(|end| end == '"'));
+            ensure!(!is_known, "columns must be separated by tabs: {:?}", excerpt(kind));
+            return Ok(None);
+        }
+    }))
+}

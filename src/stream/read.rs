@@ -1,0 +1,168 @@
+//! Reads a stream: blocks are parsed in parallel and taken in in order.
+
+use std::io::Write;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use rayon::prelude::*;
+
+use super::Stream;
+use super::assemble::{self, Directory};
+use super::block::{Block, Line, Row, after_end};
+use super::fragment_rows::{FragmentRows, checksum};
+use super::gene_rows::GeneRows;
+use super::text::Text;
+use crate::command::Input;
+use crate::counts::FragmentCounts;
+use crate::overlap::overlap;
+
+const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
+const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd<TAB>1`; nurd-count makes one";
+
+/// How to read a stream.
+#[derive(Default)]
+pub struct Reading<'a> {
+    /// Receives the rows as they come, all but `end`. Nothing of a short stream gets there unless all is well.
+    pub copy: Option<&'a mut dyn Write>,
+    /// Says from the rows so far that `class` and `cell` rows are of no use, so that they are not parsed.
+    pub skips_fragments: Option<&'a dyn Fn(&Stream) -> bool>,
+}
+
+impl Stream {
+    pub fn read(input: Input) -> Result<Self> {
+        Reading::default().read(input)
+    }
+}
+
+impl Reading<'_> {
+    pub fn read(mut self, Input { name, reader }: Input) -> Result<Stream> {
+        let named = |error: anyhow::Error| error.context(name.clone());
+        let blocks = 4 * rayon::current_num_threads();
+        let mut text = Text::new(reader).map_err(named)?;
+        let mut batch = text.batch(1).map_err(named)?;
+        let (mut gathered, mut parsed, mut held) = (Gathered::default(), Vec::<Block>::new(), Vec::new());
+        while !(batch.is_empty() && parsed.is_empty()) {
+            gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
+            let (with_fragments, is_last) = (!gathered.skipped, batch.is_empty());
+            let take_in = || {
+                for mut block in parsed {
+                    let before = std::mem::replace(&mut held, std::mem::take(&mut block.text));
+                    gathered.add(block).map_err(named)?;
+                    self.pass_on(&before)?;
+                }
+                if is_last { Ok(Vec::new()) } else { text.batch(blocks).map_err(named) }
+            };
+            let next;
+            (next, parsed) =
+                overlap(take_in, || batch.into_par_iter().map(|text| Block::parse(text, with_fragments)).collect());
+            batch = next?;
+        }
+        gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
+        let stream = gathered.finish().map_err(named)?;
+        self.pass_on(&held)?;
+        Ok(stream)
+    }
+
+    fn pass_on(&mut self, rows: &[u8]) -> Result<()> {
+        self.copy.as_mut().map_or(Ok(()), |out| out.write_all(rows)).context("cannot write the stream")
+    }
+}
+
+#[derive(Default)]
+struct Gathered {
+    stream: Stream,
+    lines: Line,
+    started: bool,
+    ended: bool,
+    /// The `fragment` model's rows are not wanted.
+    skipped: bool,
+    genes: Vec<GeneRows>,
+    fragments: FragmentRows,
+    /// Their lengths and the count without SEQ.
+    totals: FragmentCounts,
+    numbering: Option<(Line, String, u64)>,
+}
+
+impl Gathered {
+    fn add(&mut self, block: Block) -> Result<()> {
+        let first_line = self.lines + 1;
+        self.lines = first_line.checked_add(block.lines).context("the stream has over 2^32 lines")? - 1;
+        if let Some(line) = block.first_row {
+            let is_start = matches!(block.rows.first(), Some(&(first, Row::Start)) if first == line);
+            let explains = |error: &anyhow::Error| ["version", "tabs"].iter().any(|it| error.to_string().contains(it));
+            let is_explained = block.lines == line && block.error.as_ref().is_some_and(explains);
+            ensure!(!self.ended, "line {}: {}", first_line + line, after_end(is_start));
+            ensure!(self.started || is_start || is_explained, "line {}: {NO_STREAM}", first_line + line);
+        }
+        for (line, row) in block.rows {
+            self.add_row(first_line + line, row).with_context(|| format!("line {}", first_line + line))?;
+        }
+        if let Some(error) = block.error {
+            let error = if block.unterminated && self.started && !self.ended { anyhow!(CUT) } else { error };
+            return Err(error.context(format!("line {}", self.lines + 1)));
+        }
+        self.stream.unknown.extend(block.unknown);
+        self.genes.push(GeneRows { first_line, ..block.genes });
+        self.fragments.append(block.fragments, first_line)
+    }
+
+    fn add_row(&mut self, line: Line, row: Row) -> Result<()> {
+        let add = |sum: &mut u64, count| *sum = sum.saturating_add(count);
+        match row {
+            Row::Start if self.started => bail!(after_end(true)),
+            Row::Start => self.started = true,
+            Row::End => self.ended = true,
+            Row::Meta(key, value) => {
+                let earlier = self.stream.meta.entry(key.clone()).or_insert_with(|| value.clone());
+                ensure!(*earlier == value, "{key} is {value:?} here, but {earlier:?} in an earlier `meta` row");
+            }
+            Row::Tally(unit, fate, count) => add(self.stream.tallies.entry((unit, fate)).or_default(), count),
+            Row::Numbering { checksum, classes } => {
+                let earlier = self.numbering.replace((line, checksum, classes));
+                ensure!(earlier.is_none(), "a second `numbering` row; add streams up with nurd-merge");
+            }
+            Row::Length(length, count) => {
+                let lengths = &mut self.totals.lengths;
+                lengths.resize(lengths.len().max(length + 1), 0);
+                add(&mut lengths[length], count);
+            }
+            Row::WithoutBases(count) => add(&mut self.totals.without_bases, count),
+            Row::Global(axis, knot, weight) => {
+                let knots = self.stream.global.get_or_insert_default().axes.entry(axis).or_default();
+                match knots.binary_search_by(|(other, _)| other.total_cmp(&knot)) {
+                    Ok(same) => ensure!(knots[same].1 == weight, "knot {knot} has another weight already"),
+                    Err(place) => knots.insert(place, (knot, weight)),
+                }
+                ensure!(knots.len() <= 10_000, "an axis has more than the limit of 10,000 knots");
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(mut self) -> Result<Stream> {
+        ensure!(self.started, "the input is empty, with no `end` row: did the stage before fail?");
+        ensure!(self.ended, "line {}: {CUT}", self.lines);
+        let mut stream = self.stream;
+        let mut axes = stream.global.iter().flat_map(|curve| curve.axes.values());
+        let is_weighted = |knots: &Vec<(f64, f64)>| knots.iter().any(|&(_, weight)| weight > 0.0);
+        ensure!(axes.all(is_weighted), "all `gbc` weights of an axis are 0, so that no read could occur");
+
+        (stream.genes, stream.reordered) = assemble::genes(&mut self.genes, self.numbering.is_some())?;
+        // A stream that was counted without a class is not one from which the classes were taken out.
+        let has_fragments = self.fragments.has_classes() || matches!(self.numbering, Some((_, _, 0)));
+        if has_fragments && !self.skipped {
+            if let Some((line, expected, _)) = self.numbering {
+                ensure!(
+                    checksum(&stream.genes) == expected,
+                    "line {line}: `isoform` rows were added, removed or changed, but the `class` rows refer to them; \
+                     count again with the new annotation"
+                );
+            }
+            let (classes, cells) = self.fragments.resolve(&stream.genes)?;
+            stream.fragments.insert(FragmentCounts { classes, cells, ..self.totals }).canonicalise();
+        }
+        let directory = Directory::new(&stream.genes);
+        stream.exons = directory.exon_counts(&mut self.genes)?;
+        stream.local = directory.local_curves(&mut self.genes, &stream.exons)?;
+        Ok(stream)
+    }
+}
