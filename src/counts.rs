@@ -50,7 +50,7 @@ pub enum Seen {
 }
 
 /// Where the fragments of a class lie, and what they fit there.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Site {
     pub contig: u32,
     /// The first read lies on the reverse strand, or the second on the forward one.
@@ -62,6 +62,27 @@ pub struct Site {
     pub ends: [Option<Position>; 2],
     /// The typical length on the first isoform, where the length differs between the candidates; else 0.
     pub length: u16,
+}
+
+impl Site {
+    /// The leftmost end that is known.
+    pub fn position(&self) -> Position {
+        self.ends[0].or(self.ends[1]).unwrap_or(0)
+    }
+}
+
+/// By position first, so that the classes of a locus lie together.
+impl Ord for Site {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        let rest = |site: &Self| (site.ends, site.reverse, site.seen, site.unspliced, site.length);
+        (self.contig, self.position()).cmp(&(other.contig, other.position())).then_with(|| rest(self).cmp(&rest(other)))
+    }
+}
+
+impl PartialOrd for Site {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
 }
 
 /// Classes of fragments that fit the same isoforms at about the same places, stored flat.

@@ -1,0 +1,34 @@
+//! Reads without the bases at their ends that aligners place badly.
+
+use crate::alignment::Read;
+use crate::genes::{Position, Span};
+use crate::loci::TRIM;
+
+/// An aligner that clips a read has often followed it for a few chance matches into the intron first.
+const TRIM_BEFORE_CLIP: u32 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Trimmed<'a> {
+    /// Those that are left. The outer borders of the outer ones are `first` and `last` instead.
+    pub blocks: &'a [Span],
+    pub first: Position,
+    pub last: Position,
+}
+
+impl<'a> Trimmed<'a> {
+    pub fn new(read: &Read<'a>) -> Self {
+        let mut blocks = read.blocks;
+        let spare = (blocks.iter().map(|block| block.length()).sum::<u32>() - 1) / 2;
+        let [mut left, mut right] =
+            read.clipped.map(|clipped| TRIM.saturating_sub(clipped).max(TRIM_BEFORE_CLIP).min(spare));
+        while blocks[0].length() <= left {
+            left -= blocks[0].length();
+            blocks = &blocks[1..];
+        }
+        while blocks[blocks.len() - 1].length() <= right {
+            right -= blocks[blocks.len() - 1].length();
+            blocks = &blocks[..blocks.len() - 1];
+        }
+        Self { blocks, first: blocks[0].start + left, last: blocks[blocks.len() - 1].end - 1 - right }
+    }
+}
