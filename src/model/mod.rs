@@ -1,5 +1,7 @@
 //! Counts and curves to the weights of each model.
 
+pub mod papers;
+
 /// What a model finds for one isoform.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Estimate {
