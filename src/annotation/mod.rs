@@ -1,67 +1,43 @@
 //! Annotation dialects to genes and isoforms.
+//!
+//! Every dialect is parsed, a chunk at a time, into [`parts::Parts`]. `assemble` then puts the parts of each id
+//! together, so repairs and names do not depend on the dialect.
 
-use std::io::{BufRead, BufReader};
+mod assemble;
+mod attributes;
+mod chunks;
+mod columns;
+mod dialect;
+mod foreign;
+mod gff;
+mod gzip;
+mod loci;
+mod names;
+mod notes;
+mod parts;
+mod table;
+mod transcript;
 
-use anyhow::{Context, Result, bail};
-use rustc_hash::FxHashMap;
+use anyhow::{Context, Result};
 
 use crate::command::Input;
-use crate::genes::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+use crate::genes::{Genes, Position};
+
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// The last base that SAM can address.
+pub const MAX_POSITION: Position = i32::MAX as Position;
+pub const MAX_EXONS: usize = 10_000;
+pub const MAX_ISOFORM_LENGTH: u32 = 50_000_000;
 
 pub struct Loaded {
     pub genes: Genes,
-    /// What was repaired or left out, a line each.
+    /// What was repaired or left out, a line for each cause.
     pub notes: Vec<String>,
 }
 
-/// Reads a GTF, plain or gzipped.
-pub fn read(input: Input) -> Result<Loaded> {
-    let mut raw = BufReader::new(input.reader);
-    let mut text: Box<dyn BufRead> = if raw.fill_buf()?.starts_with(&[0x1f, 0x8b]) {
-        Box::new(BufReader::new(flate2::bufread::MultiGzDecoder::new(raw)))
-    } else {
-        Box::new(raw)
-    };
-    let (mut line, mut places, mut drafts) = (String::new(), FxHashMap::default(), Vec::new());
-    while text.read_line(&mut line).with_context(|| input.name.clone())? > 0 {
-        if let [contig, _, "exon", start, end, _, sign, _, rest] = line.split('\t').collect::<Vec<_>>()[..] {
-            let value = |key| rest.split_once(key).and_then(|(_, tail): (_, &str)| tail.split('"').next());
-            let id = value("transcript_id \"").context("an exon has no transcript_id")?;
-            let place = *places.entry(id.to_string()).or_insert_with(|| {
-                let names = [id, value("gene_id \"").unwrap_or(id), value("gene_name \"").unwrap_or(""), contig, sign];
-                drafts.push((names.map(String::from), Vec::new()));
-                drafts.len() - 1
-            });
-            drafts[place].1.push(Span { start: start.parse::<u32>()?.saturating_sub(1), end: end.parse()? });
-        }
-        line.clear();
-    }
-    if drafts.is_empty() {
-        bail!("{}: no transcripts", input.name);
-    }
-    let mut builder = GenesBuilder::default();
-    for ([id, gene, symbol, contig, sign], mut exons) in drafts {
-        exons.sort_unstable();
-        exons.dedup_by(|next, last| {
-            let joins = next.start <= last.end;
-            if joins {
-                last.end = last.end.max(next.end);
-            }
-            joins
-        });
-        let strand = match &*sign {
-            "+" => Strand::Forward,
-            "-" => Strand::Reverse,
-            _ => Strand::Unknown,
-        };
-        builder.push(NewIsoform {
-            id: &id,
-            gene: &gene,
-            symbol: &symbol,
-            contig: &contig,
-            strand,
-            exons: exons.into(),
-        });
-    }
-    Ok(Loaded { genes: builder.finish(), notes: Vec::new() })
+/// Reads GTF, GFF3, refFlat, genePred or BED12, plain or gzipped, on the threads of the rayon pool.
+pub fn read(Input { name, reader }: Input) -> Result<Loaded> {
+    let load = || assemble::genes(chunks::parse(gzip::inflated(reader)?)?);
+    let (genes, notes) = load().with_context(|| name.clone())?;
+    Ok(Loaded { genes, notes: notes.lines().map(|note| format!("{name}: {note}")).collect() })
 }

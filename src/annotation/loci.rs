@@ -1,0 +1,116 @@
+//! Divides the parts that share an id and a contig into transcripts.
+
+use super::names::Name;
+use super::notes::Cause;
+use super::parts::{Kind, Part};
+use crate::genes::{Span, Strand};
+
+/// No intron is known to be longer; gffread parts transcripts at this distance too.
+const LONGEST_INTRON: u32 = 7_000_000;
+/// Weaker signs of a second copy, such as a change of strand, count only beyond the distance of a usual intron.
+const APART: u32 = 10_000;
+
+/// Receives a transcript's own line, if any, and its pieces: at least one, by position, all exons or all coding.
+pub type Found<'a> = dyn FnMut(Option<&Part>, &[Part]) + 'a;
+
+/// `declared` holds the lines of the feature itself and `pieces` its exons and coding parts, both in file order.
+pub fn divide(declared: &mut Vec<Part>, pieces: &mut [Part], found: &mut Found) -> Result<(), Cause> {
+    if pieces[0].kind == Kind::Block {
+        pieces.chunk_by_mut(|a, b| a.line == b.line).for_each(|row| found(None, usable(row)));
+        return Ok(());
+    }
+    if declared.len() > 1 {
+        if let Some(starts) = in_file_order(declared, pieces) {
+            for (own, range) in declared.iter().zip(starts.windows(2)) {
+                found(Some(own), usable(&mut pieces[range[0]..range[1]]));
+            }
+            return Ok(());
+        }
+        declared.sort_unstable_by_key(|own| (own.span, own.line));
+        declared.dedup_by_key(|own| own.span);
+        if declared.windows(2).any(|pair| pair[1].span.start < pair[0].span.end) {
+            return Err(Cause::Entangled);
+        }
+        // A piece without a place may belong to any of the copies.
+        if let Some(cause) = pieces.iter().find_map(|piece| piece.fault) {
+            return Err(cause);
+        }
+        pieces.sort_unstable_by_key(|piece| piece.span);
+    }
+    let owner = |piece: &Part| declared.partition_point(|own| own.span.start < piece.span.end).saturating_sub(1);
+    for pieces in pieces.chunk_by_mut(|a, b| owner(a) == owner(b)) {
+        match declared.get(owner(&pieces[0])) {
+            Some(own) if pieces.iter().all(|piece| holds(own, piece)) => found(Some(own), usable(pieces)),
+            own => undeclared(pieces, &mut |_, pieces| found(own, pieces)),
+        }
+    }
+    Ok(())
+}
+
+/// Where each transcript's pieces start, if each line is followed by pieces that just fill its bounds.
+fn in_file_order(declared: &[Part], pieces: &[Part]) -> Option<Vec<usize>> {
+    let after = |own: &Part| pieces.partition_point(|piece| piece.line < own.line);
+    let starts: Vec<usize> = declared.iter().map(after).chain([pieces.len()]).collect();
+    let fills = |(own, range): (&Part, &[usize])| extent(&pieces[range[0]..range[1]]) == Some(own.span);
+    (starts[0] == 0 && declared.iter().zip(starts.windows(2)).all(fills)).then_some(starts)
+}
+
+/// With no line that bounds the transcript, copies show in gene ids, exon numbers and distances.
+fn undeclared(pieces: &mut [Part], found: &mut Found) {
+    let first_gene = pieces.iter().fold(Name::NONE, |gene, piece| gene.or(piece.gene));
+    pieces.sort_unstable_by_key(|piece| piece.gene.or(first_gene));
+    for pieces in pieces.chunk_by_mut(|a, b| a.gene.or(first_gene) == b.gene.or(first_gene)) {
+        let pieces = usable(pieces);
+        if pieces.iter().any(|piece| piece.fault.is_some()) {
+            found(None, pieces);
+        } else if let Some(copies) = numbered_copies(pieces) {
+            copies.iter().for_each(|copy| found(None, copy));
+        } else {
+            let turns = |a: &Part, b: &Part| a.strand != b.strand && ![a.strand, b.strand].contains(&Strand::Unknown);
+            let joined = |a: &Part, b: &Part| gap(a, b) <= if turns(a, b) { APART } else { LONGEST_INTRON };
+            pieces.chunk_by(joined).for_each(|copy| found(None, copy));
+        }
+    }
+}
+
+/// The copies, if the exon numbers run through 1 to n, up or down, more than once.
+fn numbered_copies(pieces: &[Part]) -> Option<Vec<&[Part]>> {
+    pieces.iter().filter(|piece| piece.number == 1).nth(1)?;
+    let (mut copies, mut rest) = (Vec::new(), pieces);
+    while let Some(first) = rest.first() {
+        let is_next = |(index, piece): &(usize, &Part)| match first.number {
+            1 => usize::from(piece.number) == 1 + index,
+            top => usize::from(piece.number) + index == usize::from(top) && piece.number > 0,
+        };
+        let length = rest.iter().enumerate().take_while(is_next).count();
+        let (copy, after) = rest.split_at(length);
+        let last = copy.last().filter(|last| first.number == 1 || last.number == 1)?;
+        // Some converters number every exon 1.
+        if after.first().is_some_and(|next| gap(last, next) <= if length == 1 { APART } else { 0 }) {
+            return None;
+        }
+        copies.push(copy);
+        rest = after;
+    }
+    Some(copies)
+}
+
+/// Sorts the pieces by position, and leaves out the coding ones if there are exons.
+fn usable(pieces: &mut [Part]) -> &[Part] {
+    pieces.sort_unstable_by_key(|piece| (piece.kind == Kind::Coding, piece.span));
+    let exons = pieces.partition_point(|piece| piece.kind != Kind::Coding);
+    if exons > 0 { &pieces[..exons] } else { pieces }
+}
+
+fn holds(own: &Part, piece: &Part) -> bool {
+    own.span.start <= piece.span.start && piece.span.end <= own.span.end
+}
+
+fn extent(pieces: &[Part]) -> Option<Span> {
+    let spans = pieces.iter().map(|piece| piece.span);
+    spans.reduce(|a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) })
+}
+
+fn gap(left: &Part, right: &Part) -> u32 {
+    right.span.start.saturating_sub(left.span.end)
+}

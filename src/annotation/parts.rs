@@ -1,0 +1,89 @@
+//! What the lines of any dialect come down to.
+
+use rustc_hash::FxHashMap;
+
+use super::names::{Name, Names};
+use super::notes::{Cause, Notes};
+use crate::genes::{Span, Strand};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// An exon from a row of refFlat, genePred or BED12. Its line holds the whole transcript.
+    Block,
+    Exon,
+    /// A CDS, UTR, start codon or stop codon.
+    Coding,
+    /// An exon or coding part whose GTF line names a gene but no transcript.
+    OfGene,
+    Transcript,
+    Gene,
+    /// TAIR gives each CDS a protein as a second parent.
+    Protein,
+    /// Any other feature with an id. It is a transcript if exons name it as their parent.
+    Other,
+}
+
+impl Kind {
+    /// Whether the line is the feature `id` itself, rather than a piece of it.
+    pub fn declares(self) -> bool {
+        matches!(self, Self::Transcript | Self::Gene | Self::Protein | Self::Other)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    pub id: Name,
+    /// The gene, or in GFF3 the parent, of `id`.
+    pub gene: Name,
+    pub contig: Name,
+    pub line: u32,
+    pub span: Span,
+    pub strand: Strand,
+    pub kind: Kind,
+    /// GTF's `exon_number`; 0 if absent or too large.
+    pub number: u8,
+    /// Why `span` or `strand` means nothing.
+    pub fault: Option<Cause>,
+}
+
+#[derive(Default)]
+pub struct Parts {
+    pub parts: Vec<Part>,
+    pub names: Names,
+    /// The first symbol given for each gene.
+    pub symbols: FxHashMap<Name, Name>,
+    /// The `Parent` of each GFF3 transcript.
+    pub parents: FxHashMap<Name, Name>,
+    pub notes: Notes,
+    /// The lines so far, including the one being parsed.
+    pub lines: u32,
+}
+
+impl Parts {
+    pub fn add_symbol(&mut self, gene: Name, symbol: &[u8]) {
+        if !symbol.is_empty() {
+            self.symbols.entry(gene).or_insert_with(|| self.names.add(symbol));
+        }
+    }
+
+    /// Adds the parts of the lines that follow.
+    pub fn append(&mut self, next: Self) {
+        let names: Vec<Name> = next.names.iter().map(|text| self.names.add_text(text)).collect();
+        let renamed = |name: Name| names[name.index()];
+        self.parts.extend(next.parts.iter().map(|part| Part {
+            id: renamed(part.id),
+            gene: renamed(part.gene),
+            contig: renamed(part.contig),
+            line: self.lines + part.line,
+            ..*part
+        }));
+        for (gene, symbol) in next.symbols {
+            self.symbols.entry(renamed(gene)).or_insert(renamed(symbol));
+        }
+        for (id, parent) in next.parents {
+            self.parents.entry(renamed(id)).or_insert(renamed(parent));
+        }
+        self.notes.append(next.notes, self.lines);
+        self.lines += next.lines;
+    }
+}

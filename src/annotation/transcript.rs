@@ -1,0 +1,98 @@
+//! Makes a valid transcript of its pieces, and gives copies distinct names.
+
+use super::names::{Name, Names};
+use super::notes::{Cause, Notes};
+use super::parts::{Kind, Part};
+use crate::genes::{Span, Strand};
+
+pub struct Transcript {
+    pub id: Name,
+    /// Replaces an id that several transcripts have.
+    pub distinct_name: Option<Box<str>>,
+    pub gene: Name,
+    pub contig: Name,
+    pub strand: Strand,
+    /// Its first line, which sets its place in the result.
+    pub line: u32,
+    pub exons: Box<[Span]>,
+}
+
+impl Transcript {
+    /// `own` is the transcript's own line. The pieces, at least one, are sorted by position.
+    pub fn repaired(own: Option<&Part>, pieces: &[Part], name: &str, notes: &mut Notes) -> Option<Self> {
+        if let Some((line, cause)) = pieces.iter().filter_map(|piece| Some((piece.line, piece.fault?))).min() {
+            notes.add(cause, line, name);
+            return None;
+        }
+        let line = own.into_iter().chain(pieces).map(|part| part.line).min()?;
+        let mut note = |cause| notes.add(cause, line, name);
+        let mut strands = pieces.iter().map(|piece| piece.strand).filter(|&strand| strand != Strand::Unknown);
+        let declared = own.map_or(Strand::Unknown, |own| own.strand);
+        let strand = strands.next().unwrap_or(declared);
+        if strands.any(|other| other != strand) {
+            note(Cause::BothStrands);
+            return None;
+        }
+        if declared != strand && declared != Strand::Unknown {
+            note(Cause::StrandOfExons);
+        }
+        let (exons, overlap) = merged(pieces);
+        let extent = Span { start: exons[0].start, end: exons[exons.len() - 1].end };
+        let reaches_ends = |own: &Part| extent.start <= own.span.start && own.span.end <= extent.end;
+        match pieces[0].kind {
+            Kind::Coding => note(Cause::NoExons),
+            Kind::OfGene => note(Cause::NamedAfterGene),
+            Kind::Transcript => note(Cause::NoPieces),
+            _ if overlap => note(Cause::MergedExons),
+            // The sign of a file that was cut between two lines.
+            _ if own.is_some_and(|own| own.kind == Kind::Transcript && own.fault.is_none() && !reaches_ends(own)) => {
+                note(Cause::ShorterThanDeclared)
+            }
+            _ => {}
+        }
+        let gene = own.into_iter().chain(pieces).fold(Name::NONE, |gene, part| gene.or(part.gene));
+        Some(Self { id: pieces[0].id, distinct_name: None, gene, contig: pieces[0].contig, strand, line, exons })
+    }
+}
+
+/// The union of the pieces, and whether any two overlap.
+fn merged(pieces: &[Part]) -> (Box<[Span]>, bool) {
+    let (mut exons, mut overlap) = (Vec::<Span>::with_capacity(pieces.len()), false);
+    for piece in pieces {
+        match exons.last_mut() {
+            Some(last) if piece.span.start <= last.end => {
+                overlap |= piece.span.start < last.end;
+                last.end = last.end.max(piece.span.end);
+            }
+            _ => exons.push(piece.span),
+        }
+    }
+    (exons.into(), overlap)
+}
+
+/// Drops exact repeats among the transcripts of one id, and names the rest by place, whatever their order in the file.
+pub fn tell_apart(copies: &mut Vec<Transcript>, names: &Names, notes: &mut Notes) {
+    fn identity<'a>(copy: &'a Transcript, names: &'a Names) -> (&'a str, &'a [Span], Strand, &'a str) {
+        (&names[copy.contig], &copy.exons, copy.strand, &names[copy.gene])
+    }
+    copies.sort_unstable_by(|a, b| (identity(a, names), a.line).cmp(&(identity(b, names), b.line)));
+    copies.dedup_by(|copy, kept| {
+        let is_repeat = identity(copy, names) == identity(kept, names);
+        if is_repeat {
+            notes.add(Cause::Repeated, copy.line, &names[copy.id]);
+        }
+        is_repeat
+    });
+    let [first, _, ..] = &copies[..] else { return };
+    notes.add(Cause::SeveralLoci, copies.iter().fold(first.line, |line, copy| line.min(copy.line)), &names[first.id]);
+    for neighbours in copies.chunk_by_mut(|a, b| (a.contig, a.exons[0].start) == (b.contig, b.exons[0].start)) {
+        let Transcript { id, contig, exons, .. } = &neighbours[0];
+        // With no `@` after the one put in here, the names made from two ids cannot be the same.
+        let contig = names[*contig].replace('%', "%25").replace('@', "%40");
+        let place = format!("{}@{contig}:{}", &names[*id], exons[0].start + 1);
+        let candidates = std::iter::once(place.clone()).chain((2..).map(|serial: usize| format!("{place}_{serial}")));
+        for (copy, name) in neighbours.iter_mut().zip(candidates.filter(|name| !names.contains(name))) {
+            copy.distinct_name = Some(name.into());
+        }
+    }
+}
