@@ -11,10 +11,15 @@ use super::notes::Cause;
 use super::parts::{Kind, Part, Parts};
 use crate::genes::{Span, Strand};
 
+/// A CDS follows its exon, and a UTR all the exons of its transcript, which are seldom more than this.
+const RECENT_EXONS: usize = 32;
+
 pub struct Parser {
     /// The columns that gave `owners`. The lines of a transcript mostly follow each other, and are looked up once.
     key: [Vec<u8>; 4],
     owners: Owners,
+    /// The exons that `owners` got in this run of lines.
+    exons: Vec<Span>,
     exon_number: Finder<'static>,
 }
 
@@ -26,12 +31,16 @@ struct Owners {
     contig: Name,
     /// The line names only a gene, which `ids` holds.
     is_gene: bool,
-    has_exon: bool,
 }
 
 impl Default for Parser {
     fn default() -> Self {
-        Self { key: Default::default(), owners: Owners::default(), exon_number: Finder::new("exon_number") }
+        Self {
+            key: Default::default(),
+            owners: Owners::default(),
+            exons: Vec::new(),
+            exon_number: Finder::new("exon_number"),
+        }
     }
 }
 
@@ -48,7 +57,7 @@ impl Parser {
         let place = |line| placed(kind, line, contig, [start, end], strand);
         if kind.declares() {
             attributes.complete()?;
-            self.owners.has_exon = false;
+            self.exons.clear();
             declare(place(parts.lines)?, contig, &attributes, parts);
             return Ok(());
         }
@@ -59,19 +68,21 @@ impl Parser {
             }
             attributes.complete()?;
             self.owners = Owners::of(kind, contig, &attributes, parts);
+            self.exons.clear();
         }
-        let Owners { ref ids, gene, contig, is_gene, ref mut has_exon } = self.owners;
+        let Owners { ref ids, gene, contig, is_gene } = self.owners;
         if ids.is_empty() {
             parts.notes.add(Cause::NoId, parts.lines, "");
         }
-        // Coding parts count only where there are no exons, and are half of most files.
-        if kind == Kind::Coding && *has_exon {
+        let part = place(parts.lines)?;
+        if kind == Kind::Exon {
+            self.exons.push(part.span);
+        } else if self.exons.iter().rev().take(RECENT_EXONS).any(|&exon| part.lies_in(exon)) {
+            // It adds nothing, and such lines are half of most files.
             return Ok(());
         }
-        *has_exon |= kind == Kind::Exon;
         let number = self.exon_number.find(&column).map_or(0, |at| first_number(&column[at + "exon_number".len()..]));
-        let part =
-            Part { gene, contig, number, kind: if is_gene { Kind::OfGene } else { kind }, ..place(parts.lines)? };
+        let part = Part { gene, contig, number, kind: if is_gene { Kind::OfGene } else { kind }, ..part };
         parts.parts.extend(ids.iter().map(|&id| Part { id, ..part }));
         Ok(())
     }
@@ -94,7 +105,7 @@ impl Owners {
         if let Some(&id) = ids.first() {
             parts.add_symbol(gene.or(id), &attributes.decoded(attributes.symbol));
         }
-        Self { ids, gene, contig, is_gene, has_exon: false }
+        Self { ids, gene, contig, is_gene }
     }
 }
 

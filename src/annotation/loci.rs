@@ -10,7 +10,7 @@ const LONGEST_INTRON: u32 = 7_000_000;
 /// Weaker signs of a second copy, such as a change of strand, count only beyond the distance of a usual intron.
 const APART: u32 = 10_000;
 
-/// Receives a transcript's own line, if any, and its pieces: at least one, by position, all exons or all coding.
+/// Receives a transcript's own line, if any, and its pieces: at least one, sorted by position.
 pub type Found<'a> = dyn FnMut(Option<&Part>, &[Part]) + 'a;
 
 /// `declared` holds the lines of the feature itself and `pieces` its exons and coding parts, both in file order.
@@ -40,7 +40,7 @@ pub fn divide(declared: &mut Vec<Part>, pieces: &mut [Part], found: &mut Found) 
     let owner = |piece: &Part| declared.partition_point(|own| own.span.start < piece.span.end).saturating_sub(1);
     for pieces in pieces.chunk_by_mut(|a, b| owner(a) == owner(b)) {
         match declared.get(owner(&pieces[0])) {
-            Some(own) if pieces.iter().all(|piece| holds(own, piece)) => found(Some(own), usable(pieces)),
+            Some(own) if pieces.iter().all(|piece| piece.lies_in(own.span)) => found(Some(own), usable(pieces)),
             own => undeclared(pieces, &mut |_, pieces| found(own, pieces)),
         }
     }
@@ -95,15 +95,33 @@ fn numbered_copies(pieces: &[Part]) -> Option<Vec<&[Part]>> {
     Some(copies)
 }
 
-/// Sorts the pieces by position, and leaves out the coding ones if there are exons.
+/// Sorts the pieces by position, and leaves out the coding ones that the exons account for.
 fn usable(pieces: &mut [Part]) -> &[Part] {
     pieces.sort_unstable_by_key(|piece| (piece.kind == Kind::Coding, piece.span));
     let exons = pieces.partition_point(|piece| piece.kind != Kind::Coding);
-    if exons > 0 { &pieces[..exons] } else { pieces }
+    let mut kept = exons;
+    for index in exons..pieces.len() {
+        if exons == 0 || adds_to(&pieces[..exons], &pieces[index]) {
+            pieces.swap(kept, index);
+            kept += 1;
+        }
+    }
+    pieces[..kept].sort_unstable_by_key(|piece| piece.span);
+    &pieces[..kept]
 }
 
-fn holds(own: &Part, piece: &Part) -> bool {
-    own.span.start <= piece.span.start && piece.span.end <= own.span.end
+/// Whether a coding part shows a missing exon, or runs on past the first or last. It never moves a splice site:
+/// some files write a CDS or a split stop codon straight across an intron.
+fn adds_to(exons: &[Part], coding: &Part) -> bool {
+    let Span { start, end } = coding.span;
+    let before = exons.partition_point(|exon| exon.span.end < start);
+    let after = exons.partition_point(|exon| exon.span.start <= end);
+    let adds = match exons.get(before..after) {
+        Some([]) => true,
+        Some([exon]) => before == 0 && start < exon.span.start || after == exons.len() && exon.span.end < end,
+        _ => false,
+    };
+    adds && coding.fault.is_none()
 }
 
 fn extent(pieces: &[Part]) -> Option<Span> {

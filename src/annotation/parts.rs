@@ -46,6 +46,12 @@ pub struct Part {
     pub fault: Option<Cause>,
 }
 
+impl Part {
+    pub fn lies_in(&self, span: Span) -> bool {
+        span.start <= self.span.start && self.span.end <= span.end
+    }
+}
+
 #[derive(Default)]
 pub struct Parts {
     pub parts: Vec<Part>,

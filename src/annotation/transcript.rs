@@ -38,14 +38,15 @@ impl Transcript {
         }
         let (exons, overlap) = merged(pieces);
         let extent = Span { start: exons[0].start, end: exons[exons.len() - 1].end };
-        let reaches_ends = |own: &Part| extent.start <= own.span.start && own.span.end <= extent.end;
+        let coding = pieces.iter().filter(|piece| piece.kind == Kind::Coding).count();
         match pieces[0].kind {
-            Kind::Coding => note(Cause::NoExons),
             Kind::OfGene => note(Cause::NamedAfterGene),
             Kind::Transcript => note(Cause::NoPieces),
+            _ if coding == pieces.len() => note(Cause::NoExons),
+            _ if coding > 0 => note(Cause::CodingOutsideExons),
             _ if overlap => note(Cause::MergedExons),
             // The sign of a file that was cut between two lines.
-            _ if own.is_some_and(|own| own.kind == Kind::Transcript && own.fault.is_none() && !reaches_ends(own)) => {
+            _ if own.is_some_and(|own| own.kind == Kind::Transcript && own.fault.is_none() && !own.lies_in(extent)) => {
                 note(Cause::ShorterThanDeclared)
             }
             _ => {}
