@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 
 use crate::genes::{Position, Span};
@@ -138,11 +139,14 @@ impl Classes {
     }
 
     /// Adds all of `other`'s classes after these.
-    pub fn append(&mut self, other: &Self) {
+    pub fn append(&mut self, other: &Self) -> Result<()> {
+        let entries = self.entries() + other.entries();
+        ensure!(entries <= u32::MAX as usize, "the classes name more than the limit of 2^32 places and isoforms");
         let (places, isoforms) = (self.places.len() as u32, self.isoforms.len() as u32);
         self.classes.extend(other.classes.iter().map(|&(count, end)| (count, end + places)));
         self.places.extend(other.places.iter().map(|&(site, end)| (site, end + isoforms)));
         self.isoforms.extend_from_slice(&other.isoforms);
+        Ok(())
     }
 
     /// The places and their isoforms, counted together. Indices hold up to `u32::MAX` of them.

@@ -2,3 +2,6 @@
 
 pub mod matrix;
 mod names;
+pub mod salmon;
+pub mod table;
+pub mod whole;

@@ -119,7 +119,7 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"meta" => {
             let key = fields.text("key")?;
             let value = match key {
-                "reads" => fields.count("number of reads")?.to_string(),
+                "reads" | "fragments" => fields.count("count")?.to_string(),
                 _ => fields.bytes().to_str_lossy().into(),
             };
             Row::Meta(key.into(), value)

@@ -112,9 +112,7 @@ impl FragmentRows {
     pub fn append(&mut self, mut block: Self, first_line: Line) -> Result<()> {
         let contigs: Vec<u32> = block.contigs.iter().map(|(name, line)| self.contig(name, first_line + line)).collect();
         block.renumber_contigs(&contigs);
-        let entries = self.classes.entries() + block.classes.entries();
-        ensure!(entries <= u32::MAX as usize, "the classes name more than the limit of 2^32 places and isoforms");
-        self.classes.append(&block.classes);
+        self.classes.append(&block.classes)?;
         self.class_lines.extend(block.class_lines.iter().map(|line| first_line + line));
         self.cells.append(&mut block.cells);
         Ok(())

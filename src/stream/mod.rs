@@ -15,8 +15,10 @@ use crate::bias::{GlobalCurve, LocalCurve};
 use crate::counts::{ExonCounts, FragmentCounts};
 use crate::genes::Genes;
 
-pub use read::Reading;
+pub use read::{CopyRows, Reading};
 pub use write::Rows;
+
+pub const CANNOT_WRITE: &str = "cannot write the stream";
 
 /// The format version, in the first row.
 const VERSION: u64 = 1;
@@ -35,6 +37,7 @@ impl Unit {
 /// Everything that a stream holds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stream {
+    /// Counters give `sample`, `reads` (see [`Self::reads`]) and `fragments` (see [`Self::fragments_of_reads`]).
     pub meta: BTreeMap<String, String>,
     /// Counts by unit and fate.
     pub tallies: BTreeMap<(Unit, String), u64>,
@@ -53,6 +56,27 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// The papers' w: the mapped reads or, where the stream does not say, all those in exons.
+    pub fn reads(&self) -> u64 {
+        let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| *reads);
+        self.stated("reads").unwrap_or_else(|| in_exons().fold(0, u64::saturating_add))
+    }
+
+    /// The fragments that those reads make up. Where the stream does not say, each read is one.
+    pub fn fragments_of_reads(&self) -> u64 {
+        self.stated("fragments").unwrap_or_else(|| self.reads())
+    }
+
+    /// From a half for pairs to 1 for single reads.
+    pub fn fragments_per_read(&self) -> f64 {
+        let (fragments, reads) = (self.fragments_of_reads(), self.reads());
+        if fragments == 0 || reads == 0 { 1.0 } else { (fragments as f64 / reads as f64).clamp(0.5, 1.0) }
+    }
+
+    fn stated(&self, key: &str) -> Option<u64> {
+        self.meta.get(key)?.parse().ok()
+    }
+
     /// Indices of the isoforms, in the order of the result.
     pub fn order(&self) -> Vec<usize> {
         if self.reordered.is_empty() { (0..self.genes.isoforms.len()).collect() } else { self.reordered.clone() }

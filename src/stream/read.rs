@@ -1,16 +1,16 @@
 //! Reads a stream: blocks are parsed in parallel and taken in in order.
 
-use std::io::Write;
+use std::io;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::Stream;
 use super::assemble::{self, Directory};
 use super::block::{Block, Line, Row, after_end};
 use super::fragment_rows::{FragmentRows, checksum};
 use super::gene_rows::GeneRows;
 use super::text::Text;
+use super::{CANNOT_WRITE, Stream};
 use crate::command::Input;
 use crate::counts::FragmentCounts;
 use crate::overlap::overlap;
@@ -18,11 +18,14 @@ use crate::overlap::overlap;
 const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
 const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd<TAB>1`; nurd-count makes one";
 
+/// Receives the stream so far, and whole rows of its text.
+pub type CopyRows<'a> = &'a mut dyn FnMut(&Stream, &[u8]) -> io::Result<()>;
+
 /// How to read a stream.
 #[derive(Default)]
-pub struct Reading<'a> {
+pub struct Reading<'a, 'b> {
     /// Receives the rows as they come, all but `end`. Nothing of a short stream gets there unless all is well.
-    pub copy: Option<&'a mut dyn Write>,
+    pub copy: Option<CopyRows<'b>>,
     /// Says from the rows so far that `class` and `cell` rows are of no use, so that they are not parsed.
     pub skips_fragments: Option<&'a dyn Fn(&Stream) -> bool>,
 }
@@ -33,7 +36,7 @@ impl Stream {
     }
 }
 
-impl Reading<'_> {
+impl Reading<'_, '_> {
     pub fn read(mut self, Input { name, reader }: Input) -> Result<Stream> {
         let named = |error: anyhow::Error| error.context(name.clone());
         let blocks = 4 * rayon::current_num_threads();
@@ -47,7 +50,7 @@ impl Reading<'_> {
                 for mut block in parsed {
                     let before = std::mem::replace(&mut held, std::mem::take(&mut block.text));
                     gathered.add(block).map_err(named)?;
-                    self.pass_on(&before)?;
+                    self.pass_on(&gathered.stream, &before)?;
                 }
                 if is_last { Ok(Vec::new()) } else { text.batch(blocks).map_err(named) }
             };
@@ -58,12 +61,12 @@ impl Reading<'_> {
         }
         gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
         let stream = gathered.finish().map_err(named)?;
-        self.pass_on(&held)?;
+        self.pass_on(&stream, &held)?;
         Ok(stream)
     }
 
-    fn pass_on(&mut self, rows: &[u8]) -> Result<()> {
-        self.copy.as_mut().map_or(Ok(()), |out| out.write_all(rows)).context("cannot write the stream")
+    fn pass_on(&mut self, so_far: &Stream, rows: &[u8]) -> Result<()> {
+        self.copy.as_mut().filter(|_| !rows.is_empty()).map_or(Ok(()), |copy| copy(so_far, rows)).context(CANNOT_WRITE)
     }
 }
 

@@ -1,0 +1,49 @@
+use std::process::ExitCode;
+
+use lexopt::ValueExt;
+use nurd::stage::{self, Arguments, Outputs};
+use nurd::{command, model_options_help};
+
+const NAME: &str = "nurd-solve";
+const HELP: &str = concat!(
+    "\
+Estimates the level of each isoform.
+
+Usage: nurd-solve [OPTIONS] [FILE]
+
+Reads a stream from FILE or stdin, fits the curves that it lacks, and writes
+RSEM's isoform table to stdout.
+
+Output options:
+      --genes                 write RSEM's gene table instead
+      --details FILE          also write unique fragments, standard errors and groups
+      --salmon DIR            also write a folder that tximport and edgeR take as salmon's
+      --bootstraps N          put N inferential replicates in that folder
+      --seed N                the replicates' seed (default 0)
+
+",
+    model_options_help!(),
+    "
+Examples:
+  nurd-count -a genes.gtf sample.bam | nurd-solve > sample.tsv
+  nurd-solve --bootstraps 100 --salmon sample.salmon sample.nurd > sample.tsv
+"
+);
+
+fn main() -> ExitCode {
+    command::main(NAME, HELP, |parser| {
+        let mut outputs = Outputs::default();
+        let arguments = Arguments::parse(parser, |option, parser| {
+            match option {
+                "genes" => outputs.genes = true,
+                "details" => outputs.details = Some(parser.value()?.into()),
+                "salmon" => outputs.salmon = Some(parser.value()?.into()),
+                "bootstraps" => outputs.bootstraps = parser.value()?.parse()?,
+                "seed" => outputs.seed = parser.value()?.parse()?,
+                _ => return Ok(false),
+            }
+            Ok(true)
+        })?;
+        stage::solve(NAME, &arguments, &outputs)
+    })
+}
