@@ -1,5 +1,6 @@
 //! What the counters see of an alignment.
 
+use super::record::Rejection;
 use crate::genes::Span;
 
 /// One aligned read.
@@ -26,4 +27,14 @@ pub struct Place<'a> {
     pub read: Read<'a>,
     /// The second read, where both are there and lie on one contig.
     pub mate: Option<Read<'a>>,
+}
+
+/// All that a file says of one sequenced molecule.
+#[derive(Clone, Copy, Debug)]
+pub struct Fragment<'a> {
+    /// Those on annotated contigs, in no fixed order. Mates on two contigs are two places.
+    pub places: &'a [Place<'a>],
+    pub rejection: Option<Rejection>,
+    /// Its flags promise an aligned mate, but the file has none.
+    pub orphan: bool,
 }

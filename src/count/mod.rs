@@ -1,3 +1,13 @@
 //! Fragments and genes to counts.
 
+mod assembly_check;
 pub mod classes;
+mod contig_names;
+mod exons;
+mod progress;
+mod read_ahead;
+mod sample;
+mod summary;
+mod tally;
+
+pub use sample::{Options, count};

@@ -1,0 +1,153 @@
+//! A file's bytes in chunks, whether it is plain, gzip or BGZF.
+
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use flate2::bufread::MultiGzDecoder;
+use libdeflater::Decompressor;
+
+use super::bgzf;
+
+/// Small enough to stay in a core's cache, large enough to hold both mates of most pairs.
+const CHUNK: usize = 1 << 19;
+
+/// Room before a chunk for the start of a record that the last chunk cut.
+const HEADROOM: usize = 1 << 12;
+
+type Bytes = Box<dyn Read + Send>;
+
+pub enum Source {
+    Plain(Bytes),
+    Bgzf(bgzf::Reader<BufReader<Bytes>>),
+}
+
+/// One thread's buffers.
+#[derive(Default)]
+pub struct Chunk {
+    deflated: bgzf::Blocks,
+    is_deflated: bool,
+    inflater: Decompressor,
+    buffer: Vec<u8>,
+    filled: Range<usize>,
+    pub is_last: bool,
+}
+
+impl Source {
+    pub fn new(mut input: Bytes) -> Result<Self> {
+        let mut start = Vec::new();
+        input.by_ref().take(bgzf::HEADER as u64).read_to_end(&mut start)?;
+        let is_bgzf = !start.is_empty() && bgzf::could_start_block(&start);
+        let is_gzip = start.starts_with(&[0x1f, 0x8b]);
+        let input: Bytes = Box::new(Cursor::new(start).chain(input));
+        Ok(if is_bgzf {
+            Self::Bgzf(bgzf::Reader::new(BufReader::with_capacity(1 << 16, input)))
+        } else if is_gzip {
+            Self::Plain(Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, input))))
+        } else {
+            Self::Plain(input)
+        })
+    }
+
+    /// Reads the next chunk, and leaves for [`Chunk::inflate`] what can be done in parallel.
+    pub fn read(&mut self, chunk: &mut Chunk) -> Result<()> {
+        match self {
+            Self::Bgzf(reader) => {
+                chunk.is_last = reader.read(CHUNK, &mut chunk.deflated)?;
+                chunk.is_deflated = true;
+            }
+            Self::Plain(input) => {
+                let mut free = chunk.make_room(CHUNK);
+                while !free.is_empty() {
+                    match input.read(free) {
+                        Ok(0) => break,
+                        Ok(size) => free = &mut free[size..],
+                        Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                        Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                            bail!("the file is truncated: its gzip data are cut short")
+                        }
+                        Err(error) => return Err(error.into()),
+                    }
+                }
+                let unused = free.len();
+                chunk.filled.end -= unused;
+                (chunk.is_last, chunk.is_deflated) = (unused > 0, false);
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Chunk {
+    fn make_room(&mut self, size: usize) -> &mut [u8] {
+        self.filled = HEADROOM..HEADROOM + size;
+        self.buffer.resize(self.buffer.len().max(self.filled.end), 0);
+        &mut self.buffer[self.filled.clone()]
+    }
+
+    pub fn inflate(&mut self) -> Result<()> {
+        if self.is_deflated {
+            self.make_room(self.deflated.inflated_size());
+            self.deflated.inflate(&mut self.inflater, &mut self.buffer[self.filled.clone()])?;
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.buffer[self.filled.clone()]
+    }
+
+    pub fn prepend(&mut self, bytes: &[u8]) {
+        let Range { start, end } = self.filled;
+        if let Some(earlier) = start.checked_sub(bytes.len()) {
+            self.buffer[earlier..start].copy_from_slice(bytes);
+            self.filled = earlier..end;
+        } else {
+            self.buffer.truncate(end);
+            self.buffer.splice(..start, bytes.iter().copied());
+            self.filled = 0..self.buffer.len();
+        }
+    }
+
+    pub fn truncate(&mut self, size: usize) {
+        self.filled.end = self.filled.start + size;
+    }
+}
+
+/// Reads a source from its start on one thread, as a header needs.
+pub struct Sequential {
+    source: Source,
+    chunk: Chunk,
+}
+
+impl Sequential {
+    pub fn new(source: Source) -> Self {
+        Self { source, chunk: Chunk::default() }
+    }
+
+    /// The bytes that were read ahead, and the source of the further ones.
+    pub fn into_rest(self) -> (Vec<u8>, Source) {
+        (self.chunk.bytes().to_vec(), self.source)
+    }
+}
+
+impl BufRead for Sequential {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        while self.chunk.filled.is_empty() && !self.chunk.is_last {
+            self.source.read(&mut self.chunk).and_then(|()| self.chunk.inflate()).map_err(io::Error::other)?;
+        }
+        Ok(self.chunk.bytes())
+    }
+
+    fn consume(&mut self, size: usize) {
+        self.chunk.filled.start += size;
+    }
+}
+
+impl Read for Sequential {
+    fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
+        let size = self.fill_buf()?.read(out)?;
+        self.consume(size);
+        Ok(size)
+    }
+}

@@ -1,0 +1,165 @@
+//! Counts a sample's files, one after another, each on all threads.
+
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use anyhow::{Context, Result, ensure};
+
+use super::classes::{ClassCounter, ClassWorker};
+use super::contig_names::{AnnotatedContigs, ContigMatcher};
+use super::exons::{ExonCounter, ExonWorker};
+use super::progress::Progress;
+use super::read_ahead::{ReadAhead, Started};
+use super::tally::Tally;
+use super::{assembly_check, summary};
+use crate::alignment::{Assembler, Batch, Decoder, RecordFate, UNANNOTATED, Waiting};
+use crate::annotation;
+use crate::command::Input;
+use crate::genes::Genes;
+use crate::stream::Stream;
+
+pub struct Options {
+    pub annotation: PathBuf,
+    /// At least one.
+    pub alignments: Vec<PathBuf>,
+    pub sample: Option<String>,
+    pub ignore_duplicates: bool,
+}
+
+/// Counts on as many threads as rayon's pool has. `note` is given each line for the user.
+pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Stream> {
+    // A misspelt last file should not cost the time of all before it.
+    for path in options.alignments.iter().filter(|path| *path != Path::new("-")) {
+        path.metadata().with_context(|| path.display().to_string())?;
+    }
+    let annotation = Input::open(&options.annotation)?;
+    let start =
+        |path, threads| Input::open(path).map(|input| ReadAhead::start(input, options.ignore_duplicates, threads));
+    let first = start(&options.alignments[0], rayon::current_num_threads() - 1)?;
+    let annotation::Loaded { genes, notes } = annotation::read(annotation)?;
+    notes.iter().for_each(|line| note(line));
+
+    let (classes, exons) = rayon::join(|| ClassCounter::new(&genes), || ExonCounter::new(&genes));
+    let contigs = AnnotatedContigs::new(&genes.contigs);
+    let counters = Counters { genes: &genes, contigs, classes, exons, progress: Progress::new() };
+    let mut tally = Tally::default();
+    for file in [Ok(first)].into_iter().chain(options.alignments[1..].iter().map(|path| start(path, 0))) {
+        tally.add(&counters.count_file(file?.stop()?, &mut note)?);
+    }
+    let Counters { classes, exons, .. } = counters;
+    let (fragments, exons) = rayon::join(|| classes.finish(), || exons.finish(&genes));
+    summary::lines(&tally).iter().for_each(|line| note(line));
+
+    let mut stream = Stream { tallies: tally.rows(), genes, exons, fragments: Some(fragments), ..Stream::default() };
+    stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
+    stream.meta.extend(options.sample.clone().map(|sample| ("sample".into(), sample)));
+    Ok(stream)
+}
+
+/// What all files and threads share.
+struct Counters<'a> {
+    genes: &'a Genes,
+    contigs: AnnotatedContigs<'a>,
+    classes: ClassCounter<'a>,
+    exons: ExonCounter,
+    progress: Progress,
+}
+
+/// What the threads share while they count one file.
+struct Job<'a> {
+    started: &'a Started,
+    matcher: ContigMatcher<'a>,
+    waiting: Waiting,
+    /// Why no aligned read can count, if the header shows that.
+    mismatch: Option<String>,
+}
+
+struct Worker<'a> {
+    /// The annotation's contig for each of the file's.
+    contigs: Vec<u32>,
+    assembler: Assembler,
+    classes: ClassWorker<'a>,
+    exons: ExonWorker<'a>,
+    tally: Tally,
+}
+
+impl Counters<'_> {
+    fn count_file(&self, started: Started, note: &mut impl FnMut(&str)) -> Result<Tally> {
+        let (file, genes) = (&started.file, self.genes);
+        let in_file = || file.name.clone();
+        let matcher = ContigMatcher::new(&self.contigs, &file.contigs);
+        let mut contigs = Vec::new();
+        matcher.update(&mut contigs).with_context(in_file)?;
+        let overhang = assembly_check::lengths(genes, &file.contigs, &contigs).with_context(in_file)?;
+        let mismatch = assembly_check::names(genes, &file.contigs, &contigs);
+        let job = Job { started: &started, matcher, waiting: Waiting::default(), mismatch };
+
+        let mut tally = self.on_all_threads(&contigs, |worker| worker.read(&job, &self.progress));
+        self.progress.clear();
+        file.outcome()?;
+        tally.add(&self.on_all_threads(&contigs, |worker| worker.finish(&job)));
+        file.outcome()?;
+        tally.check_read_lengths(true).with_context(in_file)?;
+        // Without a header the names are only known by now.
+        job.matcher.update(&mut contigs).with_context(in_file)?;
+        if let Some(mismatch) = assembly_check::names(genes, &file.contigs, &contigs) {
+            ensure!(tally.aligned_fragments() == 0, "{}: {mismatch}", file.name);
+        }
+        for line in overhang.into_iter().chain(job.matcher.aliases()) {
+            note(&format!("{}: {line}", file.name));
+        }
+        Ok(tally)
+    }
+
+    /// These are not rayon's threads, because they block on input and on each other.
+    fn on_all_threads(&self, contigs: &[u32], work: impl Fn(&mut Worker) + Sync) -> Tally {
+        let run = || {
+            let (classes, exons) = (self.classes.worker(), self.exons.worker());
+            let (contigs, assembler, tally) = (contigs.to_vec(), Assembler::default(), Tally::default());
+            let mut worker = Worker { contigs, assembler, classes, exons, tally };
+            work(&mut worker);
+            worker.tally
+        };
+        thread::scope(|scope| {
+            let others: Vec<_> = (1..rayon::current_num_threads()).map(|_| scope.spawn(run)).collect();
+            let mut tally = run();
+            others.into_iter().for_each(|other| tally.add(&other.join().expect("a panic ends the process")));
+            tally
+        })
+    }
+}
+
+impl Worker<'_> {
+    fn read(&mut self, job: &Job, progress: &Progress) {
+        let file = &job.started.file;
+        let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
+        while job.started.take_batch(&mut batch) || file.read(&mut decoder, &mut batch) {
+            if let Err(error) = self.count(&mut batch, job) {
+                return file.fail(error);
+            }
+            progress.advance(batch.tally.iter().sum());
+        }
+    }
+
+    fn count(&mut self, batch: &mut Batch, job: &Job) -> Result<()> {
+        self.tally.add_records(batch);
+        self.tally.check_read_lengths(false)?;
+        if let Some(mismatch) = &job.mismatch {
+            ensure!(batch.records.is_empty(), "{mismatch}");
+        }
+        job.matcher.update(&mut self.contigs)?;
+        for record in &mut batch.records {
+            record.contig = self.contigs[record.contig as usize];
+            if record.is_unique() && record.contig != UNANNOTATED {
+                self.exons.add(record.contig as usize, &record.read(&batch.blocks));
+            }
+        }
+        self.assembler.assemble(batch, &job.waiting, |fragment| self.tally.add_fragment(fragment, &mut self.classes));
+        Ok(())
+    }
+
+    fn finish(&mut self, job: &Job) {
+        let settled = Assembler::finish(&job.waiting, |fragment| self.tally.add_fragment(fragment, &mut self.classes));
+        settled.unwrap_or_else(|error| job.started.file.fail(error));
+    }
+}
