@@ -20,21 +20,15 @@ pub struct Structure {
 
 impl Structure {
     pub fn load(&mut self, genes: &Genes, gene: &Gene, counts: &ExonCounts, orientation: Orientation) {
-        let parts = genes.exon_parts(gene);
-        self.starts.clear();
-        self.starts.extend(parts.iter().map(|part| part.start));
-        self.lengths.clear();
-        self.lengths.extend(parts.iter().map(|part| part.length()));
-        self.count(&parts, counts, orientation);
-
+        self.count(&genes.exon_parts(gene), counts, orientation);
         self.isoforms.clear();
         self.exons.clear();
         for &isoform in &gene.isoforms {
             let first = self.exons.len();
             let mut part = 0;
             for exon in &genes.isoforms[isoform].exons {
-                while parts.get(part).is_some_and(|part| part.start < exon.end) {
-                    self.exons.extend((parts[part].start >= exon.start).then_some(part as u32));
+                while self.starts.get(part).is_some_and(|&start| start < exon.end) {
+                    self.exons.extend((self.starts[part] >= exon.start).then_some(part as u32));
                     part += 1;
                 }
             }
@@ -48,19 +42,27 @@ impl Structure {
         self.isoforms.sort_by(|a, b| self.exons[a.1.clone()].cmp(&self.exons[b.1.clone()]));
     }
 
-    /// Another counter may cut exons differently: its counts are shared out by overlap.
+    /// The exons are the counted ones, which another counter may have cut finer than `parts`, and the gaps between.
     fn count(&mut self, parts: &[Span], counts: &ExonCounts, orientation: Orientation) {
+        self.starts.clear();
+        self.lengths.clear();
         self.reads.clear();
-        self.reads.resize(parts.len(), 0.0);
-        let mut first = 0;
-        for &(span, reads) in &counts.exons {
-            first += parts[first..].iter().take_while(|part| part.end <= span.start).count();
-            let overlapping = parts[first..].iter().take_while(|part| part.start < span.end);
-            let overlaps = overlapping.map(|part| f64::from(part.end.min(span.end) - part.start.max(span.start)));
-            let total: f64 = overlaps.clone().sum();
-            for (sum, overlap) in self.reads[first..].iter_mut().zip(overlaps) {
-                *sum += orientation.reads(reads) as f64 * (overlap / total);
+        let mut add = |start: Position, end: Position, reads: u64| {
+            if start < end {
+                self.starts.push(start);
+                self.lengths.push(end - start);
+                self.reads.push(reads as f64);
             }
+        };
+        let mut counted = counts.exons.iter().peekable();
+        for part in parts {
+            let mut reached = part.start;
+            while let Some(&(exon, reads)) = counted.next_if(|(exon, _)| exon.end <= part.end) {
+                add(reached, exon.start, 0);
+                add(exon.start, exon.end, orientation.reads(reads));
+                reached = exon.end;
+            }
+            add(reached, part.end, 0);
         }
     }
 
