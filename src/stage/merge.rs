@@ -40,13 +40,10 @@ fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
     if let Some(difference) = difference(&sum.genes, &lane.genes) {
         bail!("they were counted with different annotations: {difference}");
     }
-    let totals = |stream: &Stream| [stream.reads(), stream.fragments_of_reads()];
-    let mut both = totals(sum);
-    add(&mut both, totals(&lane));
-    for (key, total) in ["reads", "fragments"].into_iter().zip(both) {
-        if lane.meta.remove(key).is_some() || sum.meta.contains_key(key) {
-            sum.meta.insert(key.into(), total.to_string());
-        }
+    if sum.meta.contains_key("reads") || lane.meta.contains_key("reads") {
+        let reads = sum.reads().saturating_add(lane.reads());
+        lane.meta.remove("reads");
+        sum.meta.insert("reads".into(), reads.to_string());
     }
     for (key, value) in lane.meta {
         let kept = sum.meta.entry(key.clone()).or_insert_with(|| value.clone());

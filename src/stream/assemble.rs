@@ -1,5 +1,7 @@
 //! Builds the genes from the `isoform` rows, and gives each its counts and its local curve.
 
+use std::sync::OnceLock;
+
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -122,6 +124,13 @@ impl<'a> Directory<'a> {
         if blocks.iter().all(|block| block.local.is_empty()) {
             return Ok(None);
         }
+        // An exon without reads needs no `exon` row.
+        let parts = vec![OnceLock::new(); counts.len()];
+        let starts_exon = |gene: usize, place| {
+            let parts = || parts[gene].get_or_init(|| self.genes.exon_parts(&self.genes.genes[gene]));
+            counts[gene].exons.binary_search_by_key(&place, |(span, _)| span.start).is_ok()
+                || parts().binary_search_by_key(&place, |part: &Span| part.start).is_ok()
+        };
         let mut rows: Vec<Vec<(Line, _)>> = vec![Vec::new(); self.genes.genes.len()];
         for block in blocks {
             for run in std::mem::take(&mut block.local) {
@@ -132,7 +141,7 @@ impl<'a> Directory<'a> {
                     continue;
                 }
                 for (line, row @ (axis, place, _)) in numbered {
-                    let takes = |gene: &usize| axis != LocalAxis::Exon || self.starts_exon(*gene, counts, place);
+                    let takes = |&gene: &usize| axis != LocalAxis::Exon || starts_exon(gene, place);
                     let mut takers = found.iter().copied().filter(takes).peekable();
                     // Where no gene takes the row, the first one refuses it below.
                     let refuser = takers.peek().is_none().then_some(found[0]);
@@ -145,7 +154,7 @@ impl<'a> Directory<'a> {
             rows.sort_by_key(|&(_, (axis, place, _))| (axis, place));
             let mut weights = Vec::with_capacity(rows.len());
             for (line, row @ (axis, place, weight)) in rows {
-                let is_placed = axis != LocalAxis::Exon || self.starts_exon(gene, counts, place);
+                let is_placed = axis != LocalAxis::Exon || starts_exon(gene, place);
                 ensure!(is_placed, "line {line}: no exon of gene {id} starts at {}", place + 1);
                 match weights.last() {
                     Some(&(last_axis, last_place, last)) if (last_axis, last_place) == (axis, place) => {
@@ -157,11 +166,6 @@ impl<'a> Directory<'a> {
             Ok(LocalCurve { weights })
         });
         first_error(curves).map(Some)
-    }
-
-    fn starts_exon(&self, gene: usize, counts: &[ExonCounts], place: u32) -> bool {
-        counts[gene].exons.binary_search_by_key(&place, |(span, _)| span.start).is_ok()
-            || self.genes.exon_parts(&self.genes.genes[gene]).iter().any(|part| part.start == place)
     }
 }
 

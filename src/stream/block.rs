@@ -32,8 +32,8 @@ pub struct Block {
     /// The tidied text, without the `end` row and what follows it.
     pub text: Vec<u8>,
     pub lines: Line,
-    /// The first line that is neither blank nor a comment.
-    pub first_row: Option<Line>,
+    /// The first line that is neither blank nor a comment, and whether it is meant as a `nurd` row.
+    pub first_row: Option<(Line, bool)>,
     pub rows: Vec<(Line, Row)>,
     pub genes: GeneRows,
     pub fragments: FragmentRows,
@@ -73,8 +73,8 @@ impl Block {
             fields.skip_row();
             return Ok(());
         }
-        self.first_row.get_or_insert(line);
-        ensure!(self.end.is_none(), after_end(kind.ends_with(b"nurd")));
+        self.first_row.get_or_insert_with(|| (line, first_word(kind) == b"nurd"));
+        ensure!(self.end.is_none(), after_end(first_word(kind) == b"nurd"));
         match kind {
             b"class" | b"cell" if !with_fragments => {
                 fields.skip_row();
@@ -119,7 +119,7 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"meta" => {
             let key = fields.text("key")?;
             let value = match key {
-                "reads" | "fragments" => fields.count("count")?.to_string(),
+                "reads" => fields.count("count")?.to_string(),
                 _ => fields.bytes().to_str_lossy().into(),
             };
             Row::Meta(key.into(), value)
@@ -141,10 +141,14 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"endnurd" => bail!(after_end(true)),
         b"" => bail!("the first column, which names the kind of row, is empty"),
         _ => {
-            let word = kind.split(|byte| b" ,;".contains(byte)).next().unwrap_or_default();
-            let is_known = KINDS.iter().any(|known| known.as_bytes() == word.trim_with(|end| end == '"'));
+            let is_known = KINDS.iter().any(|known| known.as_bytes() == first_word(kind));
             ensure!(!is_known, "columns must be separated by tabs: {:?}", excerpt(kind));
             return Ok(None);
         }
     }))
+}
+
+/// The kind of a row whose columns may be separated or quoted in another way.
+fn first_word(row: &[u8]) -> &[u8] {
+    row.split(|byte| b" ,;|".contains(byte)).next().unwrap_or_default().trim_with(|end| matches!(end, '"' | '\u{feff}'))
 }

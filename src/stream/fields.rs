@@ -3,6 +3,7 @@
 use anyhow::{Error, Result, anyhow};
 use bstr::ByteSlice;
 
+use crate::bias::LARGEST_WEIGHT;
 use crate::genes::{Position, Strand};
 
 /// Doubles, which awk and R compute in, hold whole numbers up to here.
@@ -89,10 +90,9 @@ impl<'a> Fields<'a> {
         number(field).ok_or_else(|| wrong(what, field, "a finite number"))
     }
 
-    /// The bound keeps products of weights far from overflow.
     pub fn weight(&mut self) -> Result<f64> {
         let field = self.bytes();
-        let weight = number(field).filter(|weight| (0.0..=1e15).contains(weight));
+        let weight = number(field).filter(|weight| (0.0..=LARGEST_WEIGHT).contains(weight));
         weight.map(f64::abs).ok_or_else(|| wrong("weight", field, "a number from 0 to 1e15"))
     }
 

@@ -37,7 +37,6 @@ impl Unit {
 /// Everything that a stream holds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stream {
-    /// Counters give `sample`, `reads` (see [`Self::reads`]) and `fragments` (see [`Self::fragments_of_reads`]).
     pub meta: BTreeMap<String, String>,
     /// Counts by unit and fate.
     pub tallies: BTreeMap<(Unit, String), u64>,
@@ -59,22 +58,19 @@ impl Stream {
     /// The papers' w: the mapped reads or, where the stream does not say, all those in exons.
     pub fn reads(&self) -> u64 {
         let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| *reads);
-        self.stated("reads").unwrap_or_else(|| in_exons().fold(0, u64::saturating_add))
+        let stated = self.meta.get("reads").and_then(|reads| reads.parse().ok());
+        stated.unwrap_or_else(|| in_exons().fold(0, u64::saturating_add))
     }
 
-    /// The fragments that those reads make up. Where the stream does not say, each read is one.
-    pub fn fragments_of_reads(&self) -> u64 {
-        self.stated("fragments").unwrap_or_else(|| self.reads())
-    }
-
-    /// From a half for pairs to 1 for single reads.
+    /// From a half for pairs to 1 for single reads, by the tallies of what was aligned. Without them it is 1.
     pub fn fragments_per_read(&self) -> f64 {
-        let (fragments, reads) = (self.fragments_of_reads(), self.reads());
-        if fragments == 0 || reads == 0 { 1.0 } else { (fragments as f64 / reads as f64).clamp(0.5, 1.0) }
-    }
-
-    fn stated(&self, key: &str) -> Option<u64> {
-        self.meta.get(key)?.parse().ok()
+        let total = |unit, fates: &[&str]| -> f64 {
+            fates.iter().filter_map(|&fate| self.tallies.get(&(unit, fate.into()))).map(|&count| count as f64).sum()
+        };
+        let reads = total(Unit::Records, &["unique", "multi_mapped"]);
+        let fragments =
+            total(Unit::Fragments, &["isoform", "unspliced", "no_isoform", "intergenic", "unannotated_contig"]);
+        if fragments == 0.0 || reads == 0.0 { 1.0 } else { (fragments / reads).clamp(0.5, 1.0) }
     }
 
     /// Indices of the isoforms, in the order of the result.

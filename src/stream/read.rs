@@ -89,12 +89,9 @@ impl Gathered {
     fn add(&mut self, block: Block) -> Result<()> {
         let first_line = self.lines + 1;
         self.lines = first_line.checked_add(block.lines).context("the stream has over 2^32 lines")? - 1;
-        if let Some(line) = block.first_row {
-            let is_start = matches!(block.rows.first(), Some(&(first, Row::Start)) if first == line);
-            let explains = |error: &anyhow::Error| ["version", "tabs"].iter().any(|it| error.to_string().contains(it));
-            let is_explained = block.lines == line && block.error.as_ref().is_some_and(explains);
+        if let Some((line, is_start)) = block.first_row {
             ensure!(!self.ended, "line {}: {}", first_line + line, after_end(is_start));
-            ensure!(self.started || is_start || is_explained, "line {}: {NO_STREAM}", first_line + line);
+            ensure!(self.started || is_start, "line {}: {NO_STREAM}", first_line + line);
         }
         for (line, row) in block.rows {
             self.add_row(first_line + line, row).with_context(|| format!("line {}", first_line + line))?;

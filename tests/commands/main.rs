@@ -2,6 +2,10 @@
 
 mod examples;
 mod matrix;
+mod merge;
 mod mirror;
 mod papers;
+mod results;
+mod stages;
+mod stream;
 mod support;
