@@ -1,5 +1,6 @@
 //! Counts and curves to the weights of each model.
 
+pub mod fragment;
 pub mod papers;
 
 /// What a model finds for one isoform.

@@ -6,6 +6,7 @@ mod coordinate;
 mod derivatives;
 mod newton;
 mod partition;
+pub mod posterior;
 mod problem;
 #[cfg(test)]
 mod tests;

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::{Model, Options, Settings};
 use crate::bias::{GlobalCurve, LocalCurve, bins_show_three_prime_tag, rounded};
-use crate::model::{Estimate, Extras, papers};
+use crate::model::{Estimate, Extras, fragment, papers};
 use crate::stream::Stream;
 
 /// Every isoform's effective length without length correction. It makes FPKM equal counts per million.
@@ -22,6 +22,7 @@ pub struct Analysis<'a> {
 }
 
 enum Library<'a> {
+    Fragment(Box<fragment::Library<'a>>),
     Papers(papers::Library<'a>, papers::Model),
 }
 
@@ -32,7 +33,14 @@ impl<'a> Analysis<'a> {
         let settings = options.settle(stream, &mut notes)?;
         let papers = |model| Library::Papers(papers::Library::new(&stream.genes, &stream.exons), model);
         let library = match settings.model {
-            Model::Fragment => anyhow::bail!("the fragment model is not built yet"),
+            Model::Fragment => {
+                let counts = stream.fragments.as_ref().context(
+                    "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
+                )?;
+                let library = fragment::Library::new(&stream.genes, counts, settings.fragment_length)?;
+                notes.extend(library.notes());
+                Library::Fragment(Box::new(library))
+            }
             Model::Urd => papers(papers::Model::Urd),
             Model::GnUrd => papers(papers::Model::GnUrd),
             Model::LnUrd => papers(papers::Model::LnUrd),
@@ -47,6 +55,7 @@ impl<'a> Analysis<'a> {
             return Cow::Borrowed(curve);
         }
         let mut curve = match &self.library {
+            Library::Fragment(library) => library.fit_global(),
             Library::Papers(library, model) => {
                 let (curve, note) = papers::fit_global(library);
                 self.notes.extend(note.filter(|_| model.uses_global()));
@@ -63,6 +72,7 @@ impl<'a> Analysis<'a> {
             return Cow::Borrowed(curves);
         }
         let mut curves = match &self.library {
+            Library::Fragment(library) => library.fit_local(global),
             Library::Papers(library, model) => papers::fit_local(library, *model, self.settings.iterations, global),
         };
         for (_, _, weight) in curves.iter_mut().flat_map(|curve| &mut curve.weights) {
@@ -102,20 +112,22 @@ impl<'a> Analysis<'a> {
     }
 
     pub fn corrects_length(&self, global: &GlobalCurve) -> bool {
-        self.settings.length_correction.unwrap_or_else(|| match &self.library {
-            Library::Papers(..) => !bins_show_three_prime_tag(&self.stream.genes, &self.stream.exons),
-        })
+        self.settings
+            .length_correction
+            .unwrap_or_else(|| !bins_show_three_prime_tag(&self.stream.genes, &self.stream.exons))
     }
 
     /// The fragments that FPKM is per million of: the papers count all mapped ones, RSEM those of the isoforms.
-    pub fn library_size(&self, _estimates: &[Estimate]) -> f64 {
+    pub fn library_size(&self, estimates: &[Estimate]) -> f64 {
         match &self.library {
+            Library::Fragment(_) => estimates.iter().map(|estimate| estimate.count).sum(),
             Library::Papers(..) => self.stream.reads() as f64 * self.stream.fragments_per_read(),
         }
     }
 
     fn solve(&self, global: &GlobalCurve, local: &[LocalCurve], extras: Extras, by_length: bool) -> Vec<Estimate> {
         let mut estimates = match &self.library {
+            Library::Fragment(library) => library.estimate(global, local, extras),
             Library::Papers(library, model) => {
                 papers::estimate(library, *model, global, local, self.stream.fragments_per_read(), extras)
             }

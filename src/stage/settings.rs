@@ -117,15 +117,12 @@ impl Options {
     pub fn settle(self, stream: &Stream, notes: &mut Vec<String>) -> Result<Settings> {
         let Self { model, alpha, iterations, fragment_length, length_correction } = self.following(stream)?;
         let model = model.unwrap_or_else(|| {
-            if stream.fragments.is_none() {
-                notes.push("the stream has exon counts only, so the model is gn-urd".into());
+            if stream.fragments.is_some() {
+                return Model::Fragment;
             }
+            notes.push("the stream has exon counts only, so the model is gn-urd".into());
             Model::GnUrd
         });
-        ensure!(
-            model != Model::Fragment || stream.fragments.is_some(),
-            "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only"
-        );
         let unused = [
             ("alpha", self.alpha.is_some() && model != Model::MnUrd),
             ("iterations", self.iterations.is_some() && !matches!(model, Model::LnUrd | Model::MnUrd)),

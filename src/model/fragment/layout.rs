@@ -1,0 +1,195 @@
+//! The molecules of one locus, laid over its cells and its classes. Nothing here depends on a curve.
+//!
+//! A *place* on an isoform is a trimmed end's distance from the outer edge of the 3' flank.
+
+use std::ops::Range;
+
+use super::Library;
+use super::cells::Cells;
+use super::tables::STEP;
+use crate::counts::{Seen, Site};
+use crate::genes::{Isoform, Position, Span, Strand};
+use crate::loci::{FLANK, LONGEST_FRAGMENT, NEAR_TIP, TIP_ZONES, TRIM, with_flanks};
+
+/// The first place that is not near the tip.
+pub const CLEAR_OF_TIP: u32 = (NEAR_TIP - TIP_ZONES[0]) as u32;
+
+/// An isoform that some fragment fits.
+pub struct Track {
+    pub isoform: usize,
+    pub gene: usize,
+    pub strand: Strand,
+    pub length: u32,
+    /// Its part of [`Layout::pieces`], and of any array over grid steps.
+    pub pieces: Range<usize>,
+    pub steps: Range<usize>,
+}
+
+impl Track {
+    pub fn places(&self) -> u32 {
+        self.length + 2 * FLANK
+    }
+
+    /// The side, left or right, of `[5', 3']` ends.
+    pub fn sides(&self) -> [usize; 2] {
+        if self.strand == Strand::Reverse { [1, 0] } else { [0, 1] }
+    }
+}
+
+/// The places of a track that share a cell and a grid step.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub slot: u32,
+    pub from: u32,
+    pub to: u32,
+}
+
+/// A gene's unspliced RNA.
+pub struct Unspliced {
+    pub gene: usize,
+    pub strand: Strand,
+    pub span: Span,
+    pub cells: Range<usize>,
+}
+
+/// How a class lies on one molecule.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    /// Tracks, then unspliced RNAs.
+    pub molecule: u32,
+    /// The places of the `[5', 3']` ends, on a track.
+    pub places: [u32; 2],
+    /// The chance of its orientation and length.
+    pub chance: f32,
+}
+
+pub struct Row {
+    pub count: f64,
+    pub seen: Seen,
+    pub entries: Range<usize>,
+}
+
+pub struct Layout {
+    pub cells: Cells,
+    pub tracks: Vec<Track>,
+    pub unspliced: Vec<Unspliced>,
+    pub pieces: Vec<Piece>,
+    pub steps: usize,
+    pub rows: Vec<Row>,
+    pub entries: Vec<Entry>,
+}
+
+/// Turns positions into offsets in one isoform. It is quick where they come nearly in order.
+struct Offsets<'a> {
+    exons: &'a [Span],
+    exon: usize,
+    before: i64,
+}
+
+impl Offsets<'_> {
+    fn of(&mut self, position: Position) -> i64 {
+        while self.exon > 0 && position < self.exons[self.exon].start {
+            self.exon -= 1;
+            self.before -= i64::from(self.exons[self.exon].length());
+        }
+        while self.exon + 1 < self.exons.len() && position >= self.exons[self.exon].end {
+            self.before += i64::from(self.exons[self.exon].length());
+            self.exon += 1;
+        }
+        self.before + i64::from(position) - i64::from(self.exons[self.exon].start)
+    }
+}
+
+impl Layout {
+    pub fn new(library: &Library, index: usize) -> Self {
+        let (genes, locus) = (library.genes, &library.loci.loci[index]);
+        let cells = Cells::new(library, index);
+        let unspliced = locus.primaries(genes).into_iter().map(|primary| Unspliced {
+            gene: primary.gene,
+            strand: genes.genes[primary.gene].strand,
+            span: primary.span,
+            cells: cells.cell_of(primary.span.start)..cells.cell_of(primary.span.end - 1) + 1,
+        });
+        let unspliced = unspliced.collect();
+        let (tracks, pieces, rows, entries) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let mut layout = Self { cells, tracks, unspliced, pieces, steps: 0, rows, entries };
+        for &isoform in &locus.isoforms {
+            layout.add_track(isoform as usize, &genes.isoforms[isoform as usize], library.strand_of(isoform as usize));
+        }
+        let offsets = |track: &Track| Offsets { exons: &genes.isoforms[track.isoform].exons, exon: 0, before: 0 };
+        let mut offsets: Vec<_> = layout.tracks.iter().map(offsets).collect();
+        for part in &library.parts[index] {
+            let (site, isoforms) = library.counts.classes.place(part.place as usize);
+            layout.add_row(library, part.count, site, isoforms, &mut offsets);
+        }
+        layout
+    }
+
+    pub fn molecules(&self) -> usize {
+        self.tracks.len() + self.unspliced.len()
+    }
+
+    fn add_track(&mut self, index: usize, isoform: &Isoform, strand: Strand) {
+        let (span, flanked, first_piece) = (isoform.span(), with_flanks(isoform.span()), self.pieces.len());
+        let (first_slot, length) = (self.cells.first_slot(strand), isoform.length());
+        let flanks = [Span { start: flanked.start, end: span.start }, Span { start: span.end, end: flanked.end }];
+        let mut offset = FLANK - flanks[0].length();
+        for span in [&flanks[..1], &isoform.exons, &flanks[1..]].into_iter().flatten() {
+            let (mut position, mut cell) = (span.start, self.cells.cell_of(span.start));
+            while position < span.end {
+                let width = self.cells.borders[cell + 1].min(span.end) - position;
+                let mut from = if strand == Strand::Reverse { offset } else { length + 2 * FLANK - offset - width };
+                let end = from + width;
+                while from < end {
+                    let to = end.min((from / STEP + 1) * STEP);
+                    self.pieces.push(Piece { slot: (first_slot + cell) as u32, from, to });
+                    from = to;
+                }
+                (position, offset, cell) = (position + width, offset + width, cell + 1);
+            }
+        }
+        let steps = self.steps..self.steps + (length + 2 * FLANK).div_ceil(STEP) as usize;
+        self.steps = steps.end;
+        let pieces = first_piece..self.pieces.len();
+        self.tracks.push(Track { isoform: index, gene: isoform.gene, strand, length, pieces, steps });
+    }
+
+    fn add_row(&mut self, library: &Library, count: f64, site: Site, isoforms: &[u32], offsets: &mut [Offsets]) {
+        let (protocol, first_entry) = (&library.protocol, self.entries.len());
+        let apart = protocol.mean_length as i64 - 1 - 2 * i64::from(TRIM);
+        // The class's length minus the distance between its typical ends.
+        let mut excess = None;
+        let mut chance = |strand, distance: i64| {
+            let length = distance + *excess.get_or_insert(i64::from(site.length) - distance);
+            let of_length = || protocol.lengths[length.clamp(0, LONGEST_FRAGMENT as i64 - 1) as usize];
+            protocol.orientations(strand)[usize::from(site.reverse)] * if site.length > 0 { of_length() } else { 1.0 }
+        };
+        for molecule in isoforms.iter().map(|&isoform| library.ranks[isoform as usize]) {
+            let (track, offsets) = (&self.tracks[molecule as usize], &mut offsets[molecule as usize]);
+            let (last, clear) = (i64::from(track.places()) - 1, i64::from(CLEAR_OF_TIP));
+            let (left, right) = match site.ends.map(|end| Some(offsets.of(end?) + i64::from(FLANK))) {
+                [Some(left), Some(right)] => (left, right),
+                [Some(left), None] => (left, (left + apart).min(last - clear)),
+                [None, Some(right)] => ((right - apart).max(clear), right),
+                [None, None] => continue,
+            };
+            let chance = chance(track.strand, right - left) as f32;
+            let places = if track.strand == Strand::Reverse { [right, left] } else { [last - left, last - right] };
+            if chance > 0.0 {
+                self.entries.push(Entry { molecule, places: places.map(|place| place.clamp(0, last) as u32), chance });
+            }
+        }
+        if site.unspliced {
+            let (left, right) = (site.position(), site.ends[1].unwrap_or(site.position()));
+            for (unspliced, molecule) in self.unspliced.iter().zip(self.tracks.len() as u32..) {
+                let chance = chance(unspliced.strand, i64::from(right) - i64::from(left)) as f32;
+                if unspliced.span.start <= left && right < unspliced.span.end && chance > 0.0 {
+                    self.entries.push(Entry { molecule, places: [0; 2], chance });
+                }
+            }
+        }
+        if self.entries.len() > first_entry {
+            self.rows.push(Row { count, seen: site.seen, entries: first_entry..self.entries.len() });
+        }
+    }
+}

@@ -1,0 +1,171 @@
+//! The `fragment` model: a fragment from `s` to `e` on isoform `i` has the rate
+//! `θ_i · F(length) · start(i, s) · end(i, e)`. docs/models.md explains it.
+
+mod cells;
+mod coverage;
+mod estimate;
+mod global;
+mod layout;
+mod local;
+mod protocol;
+mod rates;
+mod regression;
+mod shares;
+mod tables;
+mod weights;
+
+use std::hash::BuildHasher;
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
+pub use self::coverage::Coverage;
+use self::local::{Fit, learn_spread};
+use self::protocol::Protocol;
+use self::tables::Tables;
+use crate::bias::{GlobalCurve, LocalCurve};
+use crate::counts::FragmentCounts;
+use crate::genes::{Genes, Strand};
+use crate::loci::{Loci, knob};
+use crate::solve::EXACT;
+
+/// The fragments of a class that belong to one of its places.
+#[derive(Clone, Copy)]
+struct Part {
+    place: u32,
+    count: f64,
+    /// The class is multi-mapped, and so missing from the cells' totals.
+    shared: bool,
+}
+
+/// A library's counts, sorted into loci that can be solved one by one.
+pub struct Library<'a> {
+    genes: &'a Genes,
+    counts: &'a FragmentCounts,
+    protocol: Protocol,
+    loci: Loci,
+    /// Per isoform: its index within its locus.
+    ranks: Vec<u32>,
+    /// Per locus.
+    parts: Vec<Vec<Part>>,
+    /// In percent; absent where too many reads had no bases.
+    mean_gc: Option<f64>,
+    was_told_length: bool,
+}
+
+pub struct Summary {
+    /// The share of fragments whose first read lies on their gene's strand.
+    pub sense_share: f64,
+    pub paired: bool,
+    /// The chance of each fragment length, as the model takes it.
+    pub lengths: Vec<f64>,
+}
+
+impl<'a> Library<'a> {
+    pub fn new(genes: &'a Genes, counts: &'a FragmentCounts, fragment_length: Option<f64>) -> Result<Self> {
+        let (loci, protocol) = rayon::join(|| Loci::new(genes), || Protocol::new(genes, counts, fragment_length));
+        let (mut ranks, mut homes) = (vec![0; genes.isoforms.len()], vec![0; genes.isoforms.len()]);
+        for (locus, home) in loci.loci.iter().zip(0u32..) {
+            for (&isoform, rank) in locus.isoforms.iter().zip(0..) {
+                (ranks[isoform as usize], homes[isoform as usize]) = (rank, home);
+            }
+        }
+        let (mut parts, mut last) = (vec![Vec::new(); loci.loci.len()], 0);
+        for class in 0..counts.classes.len() {
+            for place in counts.classes.place_indices(class) {
+                let (site, isoforms) = counts.classes.place(place);
+                let locus = loci.find(site.contig as usize, site.position(), last);
+                let is_home =
+                    |&locus: &usize| isoforms.iter().all(|&isoform| homes[isoform as usize] as usize == locus);
+                let Some(locus) = locus.filter(is_home) else {
+                    let (contig, position) = (&genes.contigs[site.contig as usize], site.position() + 1);
+                    bail!("the `class` row at {contig}:{position} lies outside its isoforms");
+                };
+                parts[locus].push(Part {
+                    place: place as u32,
+                    count: counts.classes.count(class) as f64,
+                    shared: false,
+                });
+                last = locus;
+            }
+        }
+        let (gc, ends) = counts.cells.iter().fold((0.0, 0.0), |(gc, ends), cell| {
+            let here: f64 = cell.ends.as_flattened().iter().map(|&ends| f64::from(ends)).sum();
+            (gc + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
+        });
+        let mean_gc = (100.0 * (counts.without_bases as f64) < ends && knob("gc", 1.0) > 0.0).then(|| gc / ends);
+        let mut library =
+            Self { genes, counts, protocol, loci, ranks, parts, mean_gc, was_told_length: fragment_length.is_some() };
+        shares::share_multi_mapped(&mut library);
+        Ok(library)
+    }
+
+    fn strand_of(&self, isoform: usize) -> Strand {
+        self.genes.genes[self.genes.isoforms[isoform].gene].strand
+    }
+
+    /// A bounded sample of the loci, the same in every run. Deep ones come first, and with `simple`, those of few isoforms.
+    fn sample(&self, simple: bool) -> Vec<usize> {
+        let rank = |locus: usize| {
+            let isoforms = &self.loci.loci[locus].isoforms;
+            let fragments: f64 = self.parts[locus].iter().map(|part| part.count).sum();
+            let tier = (isoforms.len() > 300, fragments < 30.0, simple && isoforms.len() > 12, fragments < 100.0);
+            (tier, FxBuildHasher.hash_one(isoforms[0]), locus)
+        };
+        let mut ranked: Vec<_> =
+            (0..self.parts.len()).filter(|&locus| !self.parts[locus].is_empty()).map(rank).collect();
+        ranked.sort_unstable();
+        ranked.iter().take(knob("sample", 600.0) as usize).map(|ranked| ranked.2).collect()
+    }
+
+    /// What the user should be told about the library.
+    pub fn notes(&self) -> Vec<String> {
+        let (protocol, mut notes) = (&self.protocol, Vec::new());
+        if !self.counts.classes.is_empty() && !protocol.paired && !self.was_told_length {
+            notes.push(format!(
+                "the reads are single, so fragments are taken to be about {:.0} nt long; --fragment-length sets that",
+                protocol.mean_length
+            ));
+        }
+        notes
+    }
+
+    pub fn summary(&self) -> Summary {
+        let Protocol { sense_share, paired, ref lengths, .. } = self.protocol;
+        Summary { sense_share, paired, lengths: lengths.clone() }
+    }
+
+    pub fn fit_global(&self) -> GlobalCurve {
+        global::fit(self)
+    }
+
+    /// One curve for each gene.
+    pub fn fit_local(&self, global: &GlobalCurve) -> Vec<LocalCurve> {
+        let tables = Tables::new(global, &self.protocol);
+        let spread = learn_spread(self, &tables);
+        let fitted = self.expressed().flat_map_iter(|locus| {
+            let mut fit = Fit::new(self, locus, &tables);
+            fit.settle(&tables, &spread);
+            fit.rates.local_weights()
+        });
+        let mut curves = vec![LocalCurve::default(); self.genes.genes.len()];
+        for (gene, weight) in fitted.collect::<Vec<_>>() {
+            curves[gene].weights.push(weight);
+        }
+        curves.par_iter_mut().for_each(|curve| curve.weights.sort_unstable_by_key(|&(axis, place, _)| (axis, place)));
+        curves
+    }
+
+    fn expressed(&self) -> impl ParallelIterator<Item = usize> {
+        (0..self.parts.len()).into_par_iter().with_max_len(16).filter(|&locus| !self.parts[locus].is_empty())
+    }
+
+    /// A locus at the maximum of its likelihood, with the curves held.
+    fn solved(&self, locus: usize, tables: &Tables, local: &[LocalCurve]) -> Fit<'_> {
+        let mut fit = Fit::new(self, locus, tables);
+        fit.rates.set_local(self.genes, local);
+        fit.solve(tables, EXACT);
+        fit
+    }
+}
