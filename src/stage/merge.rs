@@ -33,7 +33,10 @@ pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
             None => sum = Some((name, lane)),
         }
     }
-    sum.iter().try_for_each(|(_, sum)| sum.write(io::stdout().lock())).context(CANNOT_WRITE)
+    sum.iter().try_for_each(|(_, sum)| sum.write(io::stdout().lock())).context(CANNOT_WRITE)?;
+    // Exiting frees memory faster than dropping does.
+    std::mem::forget(sum);
+    Ok(())
 }
 
 fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {

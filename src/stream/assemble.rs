@@ -1,4 +1,4 @@
-//! Builds the genes from the `isoform` rows, and gives each its counts and its local curve.
+//! Gives each gene its counts and its local curve.
 
 use std::sync::OnceLock;
 
@@ -11,39 +11,10 @@ use super::block::Line;
 use super::gene_rows::{GeneRows, Run};
 use crate::bias::{LocalAxis, LocalCurve};
 use crate::counts::{ExonCounts, add};
-use crate::genes::{Genes, GenesBuilder, NewIsoform, Span};
+use crate::genes::{Genes, Span};
 
-/// The genes and, if rows that classes refer to by number were reordered, the isoform of each row.
-pub fn genes(blocks: &mut [GeneRows], are_numbered: bool) -> Result<(Genes, Vec<usize>)> {
-    let mut rows = Vec::new();
-    for GeneRows { first_line, names, isoforms, .. } in blocks {
-        for row in std::mem::take(isoforms) {
-            rows.push((rows.len(), *first_line + row.line, &*names, row));
-        }
-    }
-    ensure!(!rows.is_empty(), "the stream has no `isoform` rows");
-    let mut lines = FxHashMap::with_capacity_and_hasher(rows.len(), Default::default());
-    for (_, line, names, row) in &rows {
-        let id = names.get(row.names[0]);
-        if let Some(earlier) = lines.insert(id, *line) {
-            bail!("line {line}: isoform {id} is on line {earlier} too");
-        }
-    }
-    drop(lines);
-
-    let mut reordered = Vec::new();
-    if are_numbered && !rows.is_sorted_by_key(|(.., row)| row.number) {
-        rows.sort_by_key(|(.., row)| row.number);
-        reordered = vec![0; rows.len()];
-        rows.iter().enumerate().for_each(|(isoform, &(row, ..))| reordered[row] = isoform);
-    }
-    let mut builder = GenesBuilder::default();
-    for (_, _, names, row) in rows {
-        let [id, gene, contig, symbol] = row.names.map(|name| names.get(name));
-        builder.push(NewIsoform { id, gene, symbol, contig, strand: row.strand, exons: row.exons });
-    }
-    Ok((builder.finish(), reordered))
-}
+/// Neighbouring rows, and the line on which their block starts.
+type Slice<'a, T> = (Line, &'a [(Line, T)]);
 
 /// Finds genes by what rows call them.
 pub struct Directory<'a> {
@@ -67,8 +38,8 @@ impl<'a> Directory<'a> {
     }
 
     /// The genes that a run of rows names; at least one.
-    fn find<T>(&self, block: &GeneRows, run: &Run<T>) -> Result<&[usize]> {
-        let (id, line) = (block.names.get(run.gene), block.first_line + run.rows[0].0);
+    fn find(&self, block: &GeneRows, run: Run, line: Line) -> Result<&[usize]> {
+        let (id, line) = (block.names.get(run.gene), block.first_line + line);
         let found = self.by_id.get(id).with_context(|| format!("line {line}: no `isoform` row has gene {id}"))?;
         let Some((contig, strand)) = run.locus else { return Ok(found) };
         let (contig, Genes { contigs, genes, .. }) = (block.names.get(contig), self.genes);
@@ -79,19 +50,17 @@ impl<'a> Directory<'a> {
         }
     }
 
-    pub fn exon_counts(&self, blocks: &mut [GeneRows]) -> Result<Vec<ExonCounts>> {
-        let mut rows = vec![Vec::new(); self.genes.genes.len()];
-        for block in &mut *blocks {
-            for run in std::mem::take(&mut block.exons) {
-                let gene = self.find(block, &run)?[0];
-                rows[gene].extend(run.rows.into_iter().map(|(line, row)| (block.first_line + line, row)));
-            }
+    pub fn exon_counts(&self, blocks: &[GeneRows]) -> Result<Vec<ExonCounts>> {
+        let mut slices = vec![SmallVec::<[_; 1]>::new(); self.genes.genes.len()];
+        for (block, (run, rows)) in blocks.iter().flat_map(|block| block.exons.iter().map(move |run| (block, run))) {
+            slices[self.find(block, run, rows[0].0)?[0]].push((block.first_line, rows));
         }
-        let counts = rows.into_par_iter().zip(&self.genes.genes).map(|(mut rows, gene)| {
+        let counts = slices.into_par_iter().zip(&self.genes.genes).map_init(Vec::new, |rows, (slices, gene)| {
+            gather(&slices, rows);
             rows.sort_by_key(|&(_, (span, _))| span);
             let parts = if rows.is_empty() { Vec::new() } else { self.genes.exon_parts(gene) };
             let mut exons: Vec<(Span, _)> = Vec::with_capacity(rows.len());
-            for (line, (span, reads)) in rows {
+            for &(line, (span, reads)) in &*rows {
                 let part = parts.get(parts.partition_point(|part| part.end < span.end));
                 ensure!(
                     part.is_some_and(|part| part.start <= span.start),
@@ -109,19 +78,19 @@ impl<'a> Directory<'a> {
             Ok(ExonCounts { exons, bins: None })
         });
         let mut counts = first_error(counts)?;
-        for (block, run) in blocks.iter().flat_map(|block| block.bins.iter().map(move |run| (block, run))) {
-            let found = self.find(block, run)?;
-            let (gene, line) = (&self.genes.genes[found[0]], block.first_line + run.rows[0].0);
+        for (block, (run, rows)) in blocks.iter().flat_map(|block| block.bins.iter().map(move |run| (block, run))) {
+            let found = self.find(block, run, rows[0].0)?;
+            let (gene, line) = (&self.genes.genes[found[0]], block.first_line + rows[0].0);
             let is_single = found.len() == 1 && gene.isoforms.len() == 1;
             ensure!(is_single, "line {line}: gene {} has several isoforms, and so no bins", gene.id);
             let bins = counts[found[0]].bins.get_or_insert_default();
-            run.rows.iter().for_each(|&(_, (bin, reads))| add(&mut bins[bin], reads));
+            rows.iter().for_each(|&(_, (bin, reads))| add(&mut bins[bin], reads));
         }
         Ok(counts)
     }
 
-    pub fn local_curves(&self, blocks: &mut [GeneRows], counts: &[ExonCounts]) -> Result<Option<Vec<LocalCurve>>> {
-        if blocks.iter().all(|block| block.local.is_empty()) {
+    pub fn local_curves(&self, blocks: &[GeneRows], counts: &[ExonCounts]) -> Result<Option<Vec<LocalCurve>>> {
+        if blocks.iter().all(|block| block.local.iter().next().is_none()) {
             return Ok(None);
         }
         // An exon without reads needs no `exon` row.
@@ -131,29 +100,27 @@ impl<'a> Directory<'a> {
             counts[gene].exons.binary_search_by_key(&place, |(span, _)| span.start).is_ok()
                 || parts().binary_search_by_key(&place, |part: &Span| part.start).is_ok()
         };
-        let mut rows: Vec<Vec<(Line, _)>> = vec![Vec::new(); self.genes.genes.len()];
-        for block in blocks {
-            for run in std::mem::take(&mut block.local) {
-                let found = self.find(block, &run)?;
-                let numbered = run.rows.into_iter().map(|(line, row)| (block.first_line + line, row));
-                if let [gene] = *found {
-                    rows[gene].extend(numbered);
-                    continue;
-                }
-                for (line, row @ (axis, place, _)) in numbered {
-                    let takes = |&gene: &usize| axis != LocalAxis::Exon || starts_exon(gene, place);
-                    let mut takers = found.iter().copied().filter(takes).peekable();
-                    // Where no gene takes the row, the first one refuses it below.
-                    let refuser = takers.peek().is_none().then_some(found[0]);
-                    takers.chain(refuser).for_each(|gene| rows[gene].push((line, row)));
-                }
+        let mut slices = vec![SmallVec::<[_; 1]>::new(); counts.len()];
+        for (block, (run, rows)) in blocks.iter().flat_map(|block| block.local.iter().map(move |run| (block, run))) {
+            let found = self.find(block, run, rows[0].0)?;
+            if let [gene] = *found {
+                slices[gene].push((block.first_line, rows));
+                continue;
+            }
+            for row @ &(_, (axis, place, _)) in rows {
+                let takes = |&gene: &usize| axis != LocalAxis::Exon || starts_exon(gene, place);
+                let mut takers = found.iter().copied().filter(takes).peekable();
+                // Where no gene takes the row, the first one refuses it below.
+                let refuser = takers.peek().is_none().then_some(found[0]);
+                takers.chain(refuser).for_each(|gene| slices[gene].push((block.first_line, std::slice::from_ref(row))));
             }
         }
-        let curves = rows.into_par_iter().enumerate().map(|(gene, mut rows)| {
+        let curves = slices.into_par_iter().enumerate().map_init(Vec::new, |rows, (gene, slices)| {
+            gather(&slices, rows);
             let id = &self.genes.genes[gene].id;
             rows.sort_by_key(|&(_, (axis, place, _))| (axis, place));
             let mut weights = Vec::with_capacity(rows.len());
-            for (line, row @ (axis, place, weight)) in rows {
+            for &(line, row @ (axis, place, weight)) in &*rows {
                 let is_placed = axis != LocalAxis::Exon || starts_exon(gene, place);
                 ensure!(is_placed, "line {line}: no exon of gene {id} starts at {}", place + 1);
                 match weights.last() {
@@ -166,6 +133,14 @@ impl<'a> Directory<'a> {
             Ok(LocalCurve { weights })
         });
         first_error(curves).map(Some)
+    }
+}
+
+/// Replaces `rows` with those of the slices, by their lines in the stream.
+fn gather<T: Copy>(slices: &[Slice<T>], rows: &mut Vec<(Line, T)>) {
+    rows.clear();
+    for (first_line, slice) in slices {
+        rows.extend(slice.iter().map(|&(line, row)| (first_line + line, row)));
     }
 }
 

@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use super::fields::{Fields, excerpt};
 use super::fragment_rows::FragmentRows;
 use super::gene_rows::GeneRows;
+use super::isoform_rows::IsoformRows;
 use super::{Unit, VERSION};
 use crate::bias::Axis;
 
@@ -35,6 +36,7 @@ pub struct Block {
     /// The first line that is neither blank nor a comment, and whether it is meant as a `nurd` row.
     pub first_row: Option<(Line, bool)>,
     pub rows: Vec<(Line, Row)>,
+    pub isoforms: IsoformRows,
     pub genes: GeneRows,
     pub fragments: FragmentRows,
     pub unknown: Vec<u8>,
@@ -85,7 +87,7 @@ impl Block {
             b"exon" => self.genes.parse_exon(line, fields)?,
             b"lbc" => self.genes.parse_local(line, fields)?,
             b"bin" => self.genes.parse_bin(line, fields)?,
-            b"isoform" => return self.genes.parse_isoform(line, fields),
+            b"isoform" => return self.isoforms.parse(line, fields),
             _ => {
                 let Some(row) = parse_rare(kind, fields)? else {
                     fields.skip_row();

@@ -5,6 +5,7 @@ mod block;
 mod fields;
 mod fragment_rows;
 mod gene_rows;
+mod isoform_rows;
 mod read;
 mod text;
 mod write;

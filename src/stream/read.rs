@@ -5,10 +5,11 @@ use std::io;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
-use super::assemble::{self, Directory};
+use super::assemble::Directory;
 use super::block::{Block, Line, Row, after_end};
 use super::fragment_rows::{FragmentRows, checksum};
 use super::gene_rows::GeneRows;
+use super::isoform_rows::{Isoforms, check_ids_differ};
 use super::text::Text;
 use super::{CANNOT_WRITE, Stream};
 use crate::command::Input;
@@ -78,6 +79,7 @@ struct Gathered {
     ended: bool,
     /// The `fragment` model's rows are not wanted.
     skipped: bool,
+    isoforms: Isoforms,
     genes: Vec<GeneRows>,
     fragments: FragmentRows,
     /// Their lengths and the count without SEQ.
@@ -101,6 +103,7 @@ impl Gathered {
             return Err(error.context(format!("line {}", self.lines + 1)));
         }
         self.stream.unknown.extend(block.unknown);
+        self.isoforms.append(block.isoforms, first_line);
         self.genes.push(GeneRows { first_line, ..block.genes });
         self.fragments.append(block.fragments, first_line)
     }
@@ -138,31 +141,41 @@ impl Gathered {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<Stream> {
+    fn finish(self) -> Result<Stream> {
         ensure!(self.started, "the input is empty, with no `end` row: did the stage before fail?");
         ensure!(self.ended, "line {}: {CUT}", self.lines);
-        let mut stream = self.stream;
+        let stream = self.stream;
         let mut axes = stream.global.iter().flat_map(|curve| curve.axes.values());
         let is_weighted = |knots: &Vec<(f64, f64)>| knots.iter().any(|&(_, weight)| weight > 0.0);
         ensure!(axes.all(is_weighted), "all `gbc` weights of an axis are 0, so that no read could occur");
 
-        (stream.genes, stream.reordered) = assemble::genes(&mut self.genes, self.numbering.is_some())?;
+        let (genes, lines, reordered) = self.isoforms.finish(self.numbering.is_some())?;
         // A stream that was counted without a class is not one from which the classes were taken out.
         let has_fragments = self.fragments.has_classes() || matches!(self.numbering, Some((_, _, 0)));
-        if has_fragments && !self.skipped {
+        let fragments = || {
+            check_ids_differ(&genes, &lines)?;
+            if !has_fragments || self.skipped {
+                return Ok(None);
+            }
             if let Some((line, expected, _)) = self.numbering {
                 ensure!(
-                    checksum(&stream.genes) == expected,
+                    checksum(&genes) == expected,
                     "line {line}: `isoform` rows were added, removed or changed, but the `class` rows refer to them; \
                      count again with the new annotation"
                 );
             }
-            let (classes, cells) = self.fragments.resolve(&stream.genes)?;
-            stream.fragments.insert(FragmentCounts { classes, cells, ..self.totals }).canonicalise();
-        }
-        let directory = Directory::new(&stream.genes);
-        stream.exons = directory.exon_counts(&mut self.genes)?;
-        stream.local = directory.local_curves(&mut self.genes, &stream.exons)?;
-        Ok(stream)
+            let (classes, cells) = self.fragments.resolve(&genes)?;
+            let mut counts = FragmentCounts { classes, cells, ..self.totals };
+            counts.canonicalise();
+            Ok(Some(counts))
+        };
+        let by_gene = || {
+            let directory = Directory::new(&genes);
+            let exons = directory.exon_counts(&self.genes)?;
+            anyhow::Ok((directory.local_curves(&self.genes, &exons)?, exons))
+        };
+        let (fragments, by_gene) = rayon::join(fragments, by_gene);
+        let (fragments, (local, exons)) = (fragments?, by_gene?);
+        Ok(Stream { genes, exons, fragments, local, reordered, ..stream })
     }
 }

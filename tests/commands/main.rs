@@ -1,6 +1,7 @@
 //! Tests through the commands. They are one binary, so that they link once.
 
 mod examples;
+mod manual;
 mod matrix;
 mod merge;
 mod mirror;

@@ -1,0 +1,132 @@
+//! The `isoform` rows.
+
+use anyhow::{Result, bail, ensure};
+use bstr::ByteSlice;
+use rustc_hash::FxHashMap;
+
+use super::block::Line;
+use super::fields::{Fields, STRANDS, spelled_integer, take_range, wrong};
+use super::gene_rows::{Name, Names};
+use crate::genes::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+
+struct Row {
+    line: Line,
+    /// The id, gene, contig and symbol.
+    names: [Name; 4],
+    strand: Strand,
+    exons: Box<[Span]>,
+    /// What classes call it.
+    number: Option<u64>,
+}
+
+/// Those of one block.
+#[derive(Default)]
+pub struct IsoformRows {
+    names: Names,
+    rows: Vec<Row>,
+}
+
+impl IsoformRows {
+    /// Moves on to the next row, since any further columns are allowed.
+    pub fn parse(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
+        let (id, gene, contig) = (fields.text("id")?, fields.text("gene")?, fields.text("contig")?);
+        let strand = fields.choice("strand", &STRANDS)?;
+        let exons = parse_exons(fields.long_bytes())?;
+        let names = [id, gene, contig, &fields.optional().to_str_lossy()].map(|name| self.names.add(name));
+        let number = if fields.is_done() { None } else { fields.count("number").ok() };
+        self.rows.push(Row { line, names, strand, exons, number });
+        fields.skip_row();
+        Ok(())
+    }
+}
+
+/// Builds the genes as the rows come, so that little is left to do when the stream ends.
+#[derive(Default)]
+pub struct Isoforms {
+    builder: GenesBuilder,
+    /// Each row's number and line.
+    rows: Vec<(Option<u64>, Line)>,
+}
+
+impl Isoforms {
+    pub fn append(&mut self, block: IsoformRows, first_line: Line) {
+        for Row { line, names, strand, exons, number } in block.rows {
+            let [id, gene, contig, symbol] = names.map(|name| block.names.get(name));
+            self.builder.push(NewIsoform { id, gene, symbol, contig, strand, exons });
+            self.rows.push((number, first_line + line));
+        }
+    }
+
+    /// The genes, each isoform's line and, if rows that classes refer to by number were reordered, each row's isoform.
+    pub fn finish(mut self, are_numbered: bool) -> Result<(Genes, Vec<Line>, Vec<usize>)> {
+        ensure!(!self.rows.is_empty(), "the stream has no `isoform` rows");
+        let (mut genes, mut reordered) = (self.builder.finish(), Vec::new());
+        if are_numbered && !self.rows.is_sorted() {
+            let mut order: Vec<usize> = (0..self.rows.len()).collect();
+            order.sort_unstable_by_key(|&row| self.rows[row]);
+            self.rows.sort_unstable();
+            let mut builder = GenesBuilder::default();
+            reordered.resize(order.len(), 0);
+            for (index, row) in order.into_iter().enumerate() {
+                let (isoform, gene) = (&genes.isoforms[row], &genes.genes[genes.isoforms[row].gene]);
+                let (id, contig, exons) = (&isoform.id, &genes.contigs[gene.contig], isoform.exons.clone());
+                builder.push(NewIsoform {
+                    id,
+                    gene: &gene.id,
+                    symbol: &gene.symbol,
+                    contig,
+                    strand: gene.strand,
+                    exons,
+                });
+                reordered[row] = index;
+            }
+            genes = builder.finish();
+        }
+        Ok((genes, self.rows.into_iter().map(|(_, line)| line).collect(), reordered))
+    }
+}
+
+pub fn check_ids_differ(genes: &Genes, lines: &[Line]) -> Result<()> {
+    let mut seen = FxHashMap::with_capacity_and_hasher(lines.len(), Default::default());
+    for (isoform, line) in genes.isoforms.iter().zip(lines) {
+        if let Some(other) = seen.insert(&isoform.id, line) {
+            bail!("line {line}: isoform {} is on line {other} too", isoform.id);
+        }
+    }
+    Ok(())
+}
+
+fn parse_exons(field: &[u8]) -> Result<Box<[Span]>> {
+    let commas = memchr::memchr_iter(b',', field).count();
+    let (mut list, mut exons) = (field, Vec::with_capacity(commas + 1));
+    let is_ranges = memchr::memchr_iter(b'-', field).count() == commas + usize::from(!field.ends_with(b","));
+    while exons.is_empty() || !list.is_empty() {
+        let item = list;
+        let range = take_range(&mut list).filter(|_| is_ranges).or_else(|| {
+            list = item;
+            take_spelled_range(&mut list)
+        });
+        let (first, end) = range.ok_or_else(|| wrong("list of exons", field, "like 101-200,301-400"))?;
+        exons.push(Span { start: first - 1, end });
+    }
+    if !exons.is_sorted_by(|a, b| a.end < b.start) {
+        exons.sort_unstable();
+        ensure!(exons.is_sorted_by(|a, b| a.end <= b.start), "the isoform's exons overlap");
+        exons.dedup_by(|next, kept| {
+            let touch = kept.end == next.start;
+            kept.end = if touch { next.end } else { kept.end };
+            touch
+        });
+    }
+    Ok(exons.into())
+}
+
+/// Takes the first range off a list, in any spelling: R pastes `1e+05-100200`.
+#[cold]
+fn take_spelled_range(list: &mut &[u8]) -> Option<(u32, u32)> {
+    let (item, rest) = list.split_once_str(",").unwrap_or((list, b""));
+    *list = rest;
+    let (first, last) = item.split_once_str("-")?;
+    let [first, last] = [first, last].map(|end| spelled_integer("", end, 1, u32::MAX.into()).ok());
+    Some((first? as u32, last? as u32)).filter(|(first, last)| first <= last)
+}
