@@ -27,6 +27,10 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
     let stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
 
     let mut analysis = Analysis::new(&stream, arguments.options)?;
+    if stream.global.is_some() && stream.meta.contains_key("model") {
+        // An earlier stage has said these things.
+        analysis.notes.clear();
+    }
     let global = analysis.global();
     let local = (curves == Curves::Local).then(|| analysis.local(&global));
     analysis.notes.iter().for_each(|message| note(command, message));

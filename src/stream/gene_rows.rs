@@ -105,7 +105,6 @@ impl GeneRows {
     pub fn parse_local(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
         let gene = self.local.next_gene(&mut self.names, fields)?;
         let row = (fields.choice("axis", &LocalAxis::NAMES)?, fields.position("place")?, fields.weight()? as f32);
-        ensure!(row.0 != LocalAxis::Tilt || row.1 == 0 && row.2 > 0.0, "a tilt has place 1 and a weight above 0");
         let locus = match fields.is_done() {
             true => None,
             false => Some((fields.bytes(), choose("strand after the contig", fields.bytes(), &STRANDS)?)),
