@@ -44,6 +44,6 @@ fn main() -> ExitCode {
             paths.push("-".into());
         }
         command::use_threads(threads)?;
-        matrix::write(&paths, &options, std::io::stdout().lock())
+        matrix::write(&paths, &options)
     })
 }

@@ -10,7 +10,7 @@ mod columns;
 mod dialect;
 mod foreign;
 mod gff;
-mod gzip;
+pub(crate) mod gzip;
 mod loci;
 mod names;
 mod notes;

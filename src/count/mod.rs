@@ -11,3 +11,4 @@ mod summary;
 mod tally;
 
 pub use sample::{Options, count};
+pub use tally::FragmentFate;

@@ -1,7 +1,8 @@
 //! Tables, the salmon folder and the report.
 
 pub mod matrix;
-mod names;
+pub mod names;
+pub mod report;
 pub mod salmon;
 pub mod table;
 pub mod whole;

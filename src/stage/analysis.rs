@@ -15,13 +15,13 @@ const TAG_LENGTH: f64 = 1000.0;
 /// A stream under a model. Call [`Self::global`], [`Self::local`] and [`Self::estimate`] in turn.
 pub struct Analysis<'a> {
     stream: &'a Stream,
-    library: Library<'a>,
+    pub(super) library: Library<'a>,
     pub settings: Settings,
     /// What the user should be told; each step may add to it.
     pub notes: Vec<String>,
 }
 
-enum Library<'a> {
+pub(super) enum Library<'a> {
     Fragment(Box<fragment::Library<'a>>),
     Papers(papers::Library<'a>, papers::Model),
 }

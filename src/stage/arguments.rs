@@ -54,13 +54,8 @@ impl Arguments {
                 Short(_) => return Err(argument.unexpected().into()),
             };
             match &*name {
-                "model" | "alpha" | "iterations" | "fragment-length" => options
-                    .set(&name.replace('-', "_"), &parser.value()?.string()?)
-                    .map_err(|error| bad_usage(format!("--{name}: {error}")))?,
-                "length-correction" => options.length_correction = Some(true),
-                "no-length-correction" => options.length_correction = Some(false),
                 "threads" => threads = Some(parser.value()?.parse()?),
-                _ if own(&name, &mut parser)? => {}
+                _ if options.take(&name, &mut parser)? || own(&name, &mut parser)? => {}
                 _ => return Err(Long(&name).unexpected().into()),
             }
         }
@@ -71,5 +66,20 @@ impl Arguments {
     pub fn start(&self) -> Result<Input> {
         command::use_threads(self.threads)?;
         Input::open(&self.path)
+    }
+}
+
+impl Options {
+    /// Says whether a long option is a model option, and takes it if so.
+    pub fn take(&mut self, name: &str, parser: &mut lexopt::Parser) -> Result<bool> {
+        match name {
+            "model" | "alpha" | "iterations" | "fragment-length" => self
+                .set(&name.replace('-', "_"), &parser.value()?.string()?)
+                .map_err(|error| bad_usage(format!("--{name}: {error}")))?,
+            "length-correction" => self.length_correction = Some(true),
+            "no-length-correction" => self.length_correction = Some(false),
+            _ => return Ok(false),
+        }
+        Ok(true)
     }
 }

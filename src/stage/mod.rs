@@ -2,8 +2,10 @@
 
 mod analysis;
 mod arguments;
+mod exon_coverage;
 mod filter;
 mod merge;
+mod report;
 mod settings;
 mod solve;
 
@@ -13,6 +15,7 @@ pub use analysis::Analysis;
 pub use arguments::Arguments;
 pub use filter::{Curves, fit};
 pub use merge::merge;
+pub use report::{Request, report};
 pub use settings::{Model, Options, Settings};
 pub use solve::{Outputs, solve};
 

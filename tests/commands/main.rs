@@ -6,6 +6,7 @@ mod matrix;
 mod merge;
 mod mirror;
 mod papers;
+mod report;
 mod results;
 mod stages;
 mod stream;

@@ -24,6 +24,7 @@ pub use self::coverage::Coverage;
 use self::local::{Fit, learn_spread};
 use self::protocol::Protocol;
 use self::tables::Tables;
+pub use self::tables::interpolate;
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::counts::FragmentCounts;
 use crate::genes::{Genes, Strand};

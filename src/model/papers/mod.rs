@@ -29,7 +29,7 @@ pub enum Model {
 
 impl Model {
     /// The shares of the `[flat, global, local]` curve.
-    fn shares(self) -> [f64; 3] {
+    pub fn shares(self) -> [f64; 3] {
         match self {
             Self::Urd => [1.0, 0.0, 0.0],
             Self::GnUrd => [0.0, 1.0, 0.0],

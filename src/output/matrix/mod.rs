@@ -11,7 +11,8 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::names;
+use super::{names, whole};
+use crate::annotation::gzip::inflated;
 use crate::command::Input;
 use table::{Feature, Level, Table, amount};
 
@@ -47,7 +48,7 @@ pub struct Options {
 }
 
 /// Writes nothing until every table is read. Meanwhile it holds one column of each, and a whole table per thread.
-pub fn write(paths: &[PathBuf], options: &Options, out: impl Write) -> Result<()> {
+pub fn write(paths: &[PathBuf], options: &Options) -> Result<()> {
     let names = sample_names(paths, options.names.as_deref())?;
     let (first_name, text) = read(&paths[0])?;
     let first = Table::parse(&text, options.value.0).with_context(|| first_name.clone())?;
@@ -61,18 +62,13 @@ pub fn write(paths: &[PathBuf], options: &Options, out: impl Write) -> Result<()
     let mut columns = vec![Ok(rows.column(&first.values))];
     columns.par_extend(paths[1..].par_iter().with_max_len(1).map(read_column));
     let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
-    Ok(rows.write(&names, &columns, BufWriter::with_capacity(1 << 16, out))?)
+    whole::to_stdout(|out| rows.write(&names, &columns, BufWriter::with_capacity(1 << 16, out)))
+        .context("cannot write the matrix")
 }
 
 fn read(path: &Path) -> Result<(String, Vec<u8>)> {
-    let (input, mut text) = (Input::open(path)?, Vec::new());
-    let name = input.name.clone();
-    let mut raw = io::BufReader::new(input.reader);
-    if io::BufRead::fill_buf(&mut raw).with_context(|| name.clone())?.starts_with(&[0x1f, 0x8b]) {
-        flate2::bufread::MultiGzDecoder::new(raw).read_to_end(&mut text).with_context(|| name.clone())?;
-    } else {
-        raw.read_to_end(&mut text).with_context(|| name.clone())?;
-    }
+    let (Input { name, reader }, mut text) = (Input::open(path)?, Vec::new());
+    inflated(reader).and_then(|mut reader| reader.read_to_end(&mut text)).with_context(|| name.clone())?;
     Ok((name, text))
 }
 

@@ -1,0 +1,56 @@
+use std::process::ExitCode;
+
+use lexopt::prelude::*;
+use nurd::stage::{self, Request};
+use nurd::{command, model_options_help};
+
+const NAME: &str = "nurd-report";
+const HELP: &str = concat!(
+    "\
+Shows how libraries are biased, and what the correction did to their genes.
+
+Usage: nurd-report [OPTIONS] [FILE...]
+
+Reads one stream for each sample, fits the curves that they lack, and writes
+one self-contained HTML page to stdout.
+
+Output options:
+      --gene NAME             also draw this gene, by id or symbol; may be repeated
+      --top N                 draw each sample's N most changed genes (default: 8, fewer in a large study)
+      --multiqc               write a table for MultiQC instead; end its name in _mqc.json
+
+",
+    model_options_help!(),
+    "
+Examples:
+  nurd-count -a genes.gtf sample.bam | nurd-report --gene TP53 > report.html
+  nurd-report --multiqc *.nurd > nurd_mqc.json
+"
+);
+
+fn main() -> ExitCode {
+    command::main(NAME, HELP, |mut parser| {
+        let (mut request, mut threads) = (Request::default(), None);
+        while let Some(argument) = parser.next()? {
+            match argument {
+                Long("gene") => request.genes.push(parser.value()?.string()?),
+                Long("top") => request.top = Some(parser.value()?.parse()?),
+                Long("multiqc") => request.multiqc = true,
+                Long("threads") => threads = Some(parser.value()?.parse()?),
+                Long(name) => {
+                    let name = name.to_string();
+                    if !request.options.take(&name, &mut parser)? {
+                        return Err(Long(&name).unexpected().into());
+                    }
+                }
+                Value(path) => request.paths.push(path.into()),
+                Short(_) => return Err(argument.unexpected().into()),
+            }
+        }
+        if request.paths.is_empty() {
+            request.paths.push("-".into());
+        }
+        command::use_threads(threads)?;
+        stage::report(NAME, &request)
+    })
+}

@@ -1,0 +1,68 @@
+//! One gene's isoform percentages across a study, with and without correction.
+
+use maud::{Markup, html};
+
+use super::gene::{GeneView, Shares};
+use super::svg::{self, GREY, INK, PALETTE};
+
+const WIDTH: f64 = 1100.0;
+const TOP: f64 = 62.0;
+const PANEL: f64 = 350.0;
+const PANELS: [(f64, &str, fn(Shares) -> f64); 2] =
+    [(150.0, "without correction", |shares| shares.plain), (530.0, "with correction", |shares| shares.corrected)];
+/// In a study with more samples than this, the bars are too thin for labels, and are named on hovering.
+const LABELLED: usize = 48;
+
+/// Takes each sample's name, and its views of the genes that have one id.
+pub fn draw(samples: &[(&str, Vec<&GeneView>)]) -> Markup {
+    let mut totals = std::collections::BTreeMap::<&str, f64>::new();
+    for isoform in samples.iter().flat_map(|(_, views)| views).flat_map(|view| &view.isoforms) {
+        *totals.entry(&isoform.id).or_default() += isoform.shares.plain + isoform.shares.corrected;
+    }
+    let mut ids: Vec<&str> = totals.keys().copied().collect();
+    ids.sort_by(|a, b| totals[b].total_cmp(&totals[a]));
+    let mut key: Vec<(&str, &str)> = ids.into_iter().zip(PALETTE).collect();
+    let coloured = key.len();
+    key.extend((totals.len() > coloured).then_some(("others", GREY)));
+
+    let row = (520.0 / samples.len() as f64).clamp(if samples.len() > LABELLED { 4.0 } else { 15.0 }, 24.0);
+    let bottom = TOP + row * samples.len() as f64;
+    let (legend, legend_height) = svg::legend(&key, [905.0, TOP + 8.0], WIDTH - 905.0, 1);
+    let title = format!("{} in all samples", svg::shortened(&samples[0].1[0].change.name(), 90));
+    let content = html! {
+        (svg::heading(0.0, &title))
+        @for (left, title, _) in PANELS {
+            g fill=(INK) { (svg::text(left, TOP - 14.0, "start", title)) }
+            @for (share, anchor) in [(0.0, "start"), (0.5, "middle"), (1.0, "end")] {
+                (svg::text(left + share * PANEL, bottom + 10.0, anchor, format_args!("{}%", share * 100.0)))
+            }
+        }
+        @for (index, (name, views)) in samples.iter().enumerate() {
+            @let top = TOP + row * index as f64;
+            g {
+                title { (name) }
+                @if samples.len() <= LABELLED { (svg::text(140.0, top + row * 0.42, "end", svg::shortened(name, 18))) }
+                @for (left, _, percent) in PANELS { (bar(views, &key[..coloured], percent, [left, top], row * 0.84)) }
+            }
+        }
+        (legend)
+    };
+    svg::figure(&title, WIDTH, (bottom + 24.0).max(TOP + legend_height + 8.0), content)
+}
+
+fn bar(views: &[&GeneView], key: &[(&str, &str)], percent: fn(Shares) -> f64, at: [f64; 2], height: f64) -> Markup {
+    let isoforms = || views.iter().flat_map(|view| &view.isoforms);
+    let [left, top] = at;
+    let mut x = left;
+    let parts = key.iter().filter_map(|(id, colour)| {
+        let start = x;
+        x += PANEL * percent(isoforms().find(|isoform| isoform.id == *id)?.shares) / 100.0;
+        (x > start).then(|| (svg::rectangle([start, x], top, height), colour))
+    });
+    html! {
+        @if isoforms().any(|isoform| percent(isoform.shares) > 0.0) {
+            path d=(svg::rectangle([left, left + PANEL], top, height)) fill=(GREY) {}
+        }
+        @for (path, colour) in parts { path d=(path) fill=(colour) {} }
+    }
+}
