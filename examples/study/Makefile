@@ -1,0 +1,39 @@
+# A whole study, from a sample sheet to matrices and a report. docs/study.md walks through it.
+#
+#   make -j4 -f examples/study/Makefile SHEET=samples.csv ANNOTATION=genes.gtf OUT=results
+#
+# This file reads the settings; the steps are in rules.mk.
+
+SHEET = samples.tsv
+ANNOTATION = genes.gtf
+OUT = results
+MODEL = fragment
+BOOTSTRAPS = 30
+# Genes for the report to draw, by id or symbol.
+GENES =
+# Further options for nurd-count, and for the model.
+COUNT =
+FIT =
+# For each job. By default, all cores.
+THREADS =
+
+HERE := $(MAKEFILE_LIST)
+SHELL := /usr/bin/env bash -euo pipefail
+MAKEFLAGS += --no-print-directory
+
+# The settings travel in the environment, as typed, so that neither make nor the shell reads anything into them.
+settings := HERE SHEET ANNOTATION OUT MODEL BOOTSTRAPS GENES COUNT FIT THREADS
+$(foreach setting,$(settings),$(eval override $(setting) := $$(value $(setting))))
+export $(settings)
+MAKEOVERRIDES :=
+
+# Files are written in $PARTIAL and moved when whole. Only `kill -9` leaves that folder, and the next run clears it.
+.PHONY: study
+study:
+	@python3 -B -- "$$(dirname -- "$$HERE")/plan.py"
+	@rules=$$(CDPATH= cd -- "$$(dirname -- "$$HERE")" && pwd)/rules.mk; \
+	CDPATH= cd -- "$$OUT"; \
+	rm -rf .partial.*; \
+	partial=$$(mktemp -d .partial.XXXXXX); \
+	trap 'rm -rf "$$partial"' EXIT; \
+	$(MAKE) -f "$$rules" PARTIAL="$$partial"

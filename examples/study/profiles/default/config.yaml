@@ -1,0 +1,2 @@
+# Snakemake reads this by itself. A job that was killed is simply run again.
+rerun-incomplete: true

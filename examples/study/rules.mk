@@ -1,0 +1,49 @@
+# The steps of a study. The Makefile runs them inside OUT, once plan.py has written their arguments to plan/.
+
+SHELL := /usr/bin/env bash -euo pipefail
+MAKEFLAGS += --no-builtin-rules
+
+stems := $(shell cat plan/stems)
+each = $(patsubst %,$1,$(stems))
+curves := $(call each,curves/%.nurd)
+isoforms := $(call each,isoforms/%.tsv)
+genes := $(call each,genes/%.tsv)
+matrices := $(patsubst %,matrices/%.tsv,isoforms.counts isoforms.tpm isoforms.percent genes.counts genes.tpm)
+threads := $(if $(THREADS),--threads $(THREADS))
+
+draft = $(PARTIAL)/$(subst /,-,$1)
+publish = mkdir -p $(dir $1) && mv $(call draft,$1) $1
+to_target = > $(call draft,$@) && $(call publish,$@)
+
+.PHONY: all
+all: $(call each,streams/%.nurd) $(curves) $(isoforms) $(call each,details/%.tsv)
+all: $(genes) $(call each,salmon/%/quant.sf) $(matrices) report.html nurd_mqc.json
+
+streams/%.nurd: plan/%.count
+	. $<; nurd-count $(threads) "$$@" $(to_target)
+
+curves/%.nurd: streams/%.nurd plan/fit
+	. plan/fit; nurd-gbc $(threads) "$$@" $< | nurd-lbc $(threads) $(to_target)
+
+isoforms/%.tsv details/%.tsv: curves/%.nurd
+	nurd-solve $(threads) --details $(call draft,details/$*.tsv) $< > $(call draft,isoforms/$*.tsv)
+	@rm -f isoforms/$*.tsv details/$*.tsv; $(call publish,details/$*.tsv); $(call publish,isoforms/$*.tsv)
+
+genes/%.tsv: curves/%.nurd
+	nurd-solve $(threads) --genes $< $(to_target)
+
+salmon/%/quant.sf: curves/%.nurd plan/salmon
+	. plan/salmon; nurd-solve $(threads) "$$@" --salmon $(call draft,$(@D)) $< > /dev/null
+	@if [ -e $(@D) ]; then mv $(@D) $(call draft,old/$(@D)); fi; $(call publish,$(@D))
+
+matrices/isoforms.%.tsv: $(isoforms) plan/names
+	nurd-matrix $(threads) --value $* --names plan/names $(isoforms) $(to_target)
+
+matrices/genes.%.tsv: $(genes) plan/names
+	nurd-matrix $(threads) --value $* --names plan/names $(genes) $(to_target)
+
+report.html: $(curves) plan/report plan/names
+	. plan/report; nurd-report $(threads) "$$@" $(curves) $(to_target)
+
+nurd_mqc.json: $(curves) plan/names
+	nurd-report $(threads) --multiqc $(curves) $(to_target)
