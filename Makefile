@@ -1,8 +1,9 @@
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: build examples test demo paper
+.PHONY: build examples install test demo paper
 
+PREFIX ?= /usr/local
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 # A quoted prefix for recipes, which works with any spaces in the checkout's path.
 BUILT := built=$$(cd '$(TARGET)/release' && pwd); PATH=$$built:$$built/examples:$$PATH;
@@ -12,6 +13,12 @@ build:
 
 examples:
 	cargo build --locked --release --bins --examples
+
+# A shell leaves the ~ of PREFIX=~/.local alone, unless it is bash.
+install: export FOLDER = $(DESTDIR)$(PREFIX)/bin
+install: build
+	folder=$${FOLDER/#\~/$$HOME}; install -d "$$folder"; \
+	install -m 755 $(patsubst bin/%.rs,'$(TARGET)/release/%',$(wildcard bin/*.rs)) "$$folder"
 
 test:
 	cargo test --locked
