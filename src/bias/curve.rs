@@ -40,7 +40,7 @@ pub enum LocalAxis {
     Left,
     /// Likewise for right ends.
     Right,
-    /// The factor per kb from the 3' end. It has no position: the stream gives its place as 1.
+    /// The factor per kb from the 3' end. Its place is the start of the gene's locus, or 1 for all its loci.
     Tilt,
 }
 

@@ -42,7 +42,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     let extras = Extras { details: details.is_some(), replicates: outputs.bootstraps, seed: outputs.seed };
     let estimates = analysis.estimate(&global, &local, extras);
     let table = Table::new(&stream.genes, stream.order(), &estimates, analysis.library_size(&estimates));
-    analysis.notes.iter().for_each(|message| note(command, message));
+    analysis.notes.iter().chain(&stream.note_on_unknown()).for_each(|message| note(command, message));
 
     if let Some(folder) = salmon {
         folder.write(&table, analysis.settings.options().entries(), extras)?;

@@ -143,8 +143,11 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"endnurd" => bail!(after_end(true)),
         b"" => bail!("the first column, which names the kind of row, is empty"),
         _ => {
-            let is_known = KINDS.iter().any(|known| known.as_bytes() == first_word(kind));
-            ensure!(!is_known, "columns must be separated by tabs: {:?}", excerpt(kind));
+            let word = first_word(kind);
+            if let Some(known) = KINDS.iter().find(|known| word.eq_ignore_ascii_case(known.as_bytes())) {
+                ensure!(word == known.as_bytes(), "the kind of row is {:?}; write it as `{known}`", excerpt(word));
+                bail!("columns must be separated by tabs: {:?}", excerpt(kind));
+            }
             return Ok(None);
         }
     }))
@@ -152,5 +155,8 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
 
 /// The kind of a row whose columns may be separated or quoted in another way.
 fn first_word(row: &[u8]) -> &[u8] {
-    row.split(|byte| b" ,;|".contains(byte)).next().unwrap_or_default().trim_with(|end| matches!(end, '"' | '\u{feff}'))
+    row.split(|byte| b" ,;|".contains(byte))
+        .next()
+        .unwrap_or_default()
+        .trim_with(|end| matches!(end, '"' | '.' | '\u{feff}'))
 }

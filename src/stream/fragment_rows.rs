@@ -11,7 +11,6 @@ use crate::genes::Genes;
 
 pub const SEEN: [(Seen, &str); 3] = [(Seen::Both, "B"), (Seen::Left, "L"), (Seen::Right, "R")];
 pub const REVERSE: [(bool, &str); 2] = [(false, "+"), (true, "-")];
-pub const UNSPLICED: [(bool, &str); 2] = [(false, "0"), (true, "1")];
 
 /// Ranges let a few bytes name many isoforms, so a block's text alone does not bound its memory.
 const MOST_ISOFORMS_IN_BLOCK: usize = 1 << 26;
@@ -40,7 +39,7 @@ impl FragmentRows {
             let contig = self.parse_contig(line, fields)?;
             let reverse = fields.choice("strand", &REVERSE)?;
             let seen = fields.choice("seen end", &SEEN)?;
-            let unspliced = fields.choice("unspliced flag", &UNSPLICED)?;
+            let unspliced = fields.integer("unspliced flag", 0, 1)? == 1;
             let mut end = |what| if fields.eat(b".") { Ok(None) } else { fields.position(what).map(Some) };
             let ends = [end("left end")?, end("right end")?];
             ensure!(ends != [None, None], "neither end of the place is given");
@@ -61,7 +60,7 @@ impl FragmentRows {
         if field == b"." {
             return Ok(());
         }
-        if field.is_empty() || field.contains(&b'e') {
+        if field.is_empty() || field.iter().any(|byte| b"eE.".contains(byte)) {
             self.isoforms.push(spelled_integer("list of isoforms", field, 1, u32::MAX.into())? as u32 - 1);
             return Ok(());
         }

@@ -12,6 +12,8 @@ mod write;
 
 use std::collections::BTreeMap;
 
+use bstr::ByteSlice;
+
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::counts::{ExonCounts, FragmentCounts};
 use crate::genes::Genes;
@@ -72,6 +74,13 @@ impl Stream {
         let fragments =
             total(Unit::Fragments, &["isoform", "unspliced", "no_isoform", "intergenic", "unannotated_contig"]);
         if fragments == 0.0 || reads == 0.0 { 1.0 } else { (fragments / reads).clamp(0.5, 1.0) }
+    }
+
+    /// Names the rows of unknown kinds, which may be misspelt ones.
+    pub fn note_on_unknown(&self) -> Option<String> {
+        let kind = self.unknown.lines().next()?.split_str("\t").next()?;
+        let rows = self.unknown.lines().count();
+        Some(format!("rows of unknown kinds, such as {:?}, are not used: {rows}", fields::excerpt(kind)))
     }
 
     /// Indices of the isoforms, in the order of the result.

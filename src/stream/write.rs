@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::assemble::Directory;
 use super::fields::STRANDS;
-use super::fragment_rows::{REVERSE, SEEN, UNSPLICED, checksum};
+use super::fragment_rows::{REVERSE, SEEN, checksum};
 use super::{Stream, Unit, VERSION};
 use crate::bias::{Axis, GlobalCurve, LocalAxis, LocalCurve};
 use crate::counts::{ClassPlace, FragmentCounts};
@@ -179,7 +179,7 @@ impl Text {
 
     fn place(&mut self, genes: &Genes, (site, isoforms): ClassPlace) {
         self.text(&genes.contigs[site.contig as usize]).choice(site.reverse, &REVERSE);
-        self.choice(site.seen, &SEEN).choice(site.unspliced, &UNSPLICED);
+        self.choice(site.seen, &SEEN).integer(u8::from(site.unspliced));
         for end in site.ends {
             match end {
                 Some(position) => self.integer(position + 1),

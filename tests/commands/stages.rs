@@ -47,6 +47,7 @@ fn filters_only_add_rows() {
     kinds.dedup();
     assert_eq!(kinds, ["meta", "gbc", "lbc", "end"]);
     assert!(folder.output("nurd-gbc fitted | nurd-lbc") == output);
+    assert!(folder.run("nurd-solve fitted").stderr.contains("such as \"mine\", are not used: 1"));
 }
 
 #[test]

@@ -109,6 +109,7 @@ fn bad_values_are_refused_with_their_line() {
         ("exon\tB\tchr2", "exon\tC\tchr2", "line 12: no `isoform` row has gene C"),
         ("exon\tB\tchr2", "exon\tB\tchr3", "line 12: gene B has no isoform on this strand of contig chr3"),
         ("exon\tB\tchr2\t.\t", "exon B chr2 . ", "line 12: columns must be separated by tabs"),
+        ("exon\tB\tchr2", "Exon\tB\tchr2", "line 12: the kind of row is \"Exon\"; write it as `exon`"),
         ("no_seq\t2", "bin\tA\t1\t5\t0", "line 14: gene A has several isoforms"),
         ("no_seq\t2", "bin\tA\t11\t5\t0", "line 14: the bin is \"11\""),
         ("no_seq\t2", "meta\tsample\tother", "line 14: sample is \"other\" here"),
