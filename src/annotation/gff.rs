@@ -62,7 +62,9 @@ impl Parser {
             return Ok(());
         }
         let key = [contig, attributes.parents, attributes.transcript, attributes.gene];
-        if self.key != key || attributes.parents.is_empty() && attributes.transcript.is_empty() {
+        // memcmp is very slow on the dangling pointer of an empty slice: it took a third of the time.
+        let same = |(kept, new): (&Vec<u8>, &[u8])| kept.len() == new.len() && (new.is_empty() || kept == new);
+        if !self.key.iter().zip(key).all(same) || attributes.parents.is_empty() && attributes.transcript.is_empty() {
             for (kept, new) in self.key.iter_mut().zip(key) {
                 new.clone_into(kept);
             }

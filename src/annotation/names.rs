@@ -42,6 +42,9 @@ impl Default for Names {
 impl Names {
     /// Control characters and bytes that are not UTF-8 become `%XX`, so a name is safe in a TSV cell.
     pub fn add(&mut self, bytes: &[u8]) -> Name {
+        if bytes.is_empty() {
+            return Name::NONE;
+        }
         if let Ok(text) = str::from_utf8(bytes)
             && !bytes.iter().any(u8::is_ascii_control)
         {
