@@ -1,5 +1,7 @@
 //! Tests through the commands. They are one binary, so that they link once.
 
+mod annotations;
+mod dialects;
 mod examples;
 mod manual;
 mod matrix;
