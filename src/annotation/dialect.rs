@@ -45,7 +45,8 @@ impl Dialect {
             } else if strand(3) && numbers(&[4, 5, 8]) && row.len() >= 11 {
                 Some(Self::Table(Layout::binned_or_refflat(rows())))
             } else {
-                (strand(6) && numbers(&[3, 4]) && !numbers(&[2]) && row.len() >= 8).then_some(Self::Gff)
+                let is_sam = numbers(&[1]) && row.len() >= 11;
+                (strand(6) && numbers(&[3, 4]) && row.len() >= 8 && !is_sam).then_some(Self::Gff)
             }
         })
     }

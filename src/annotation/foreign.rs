@@ -34,6 +34,7 @@ pub fn by_line(line: &[u8]) -> Option<&'static str> {
     let cells: Vec<&[u8]> = Columns::of(line).collect();
     let numbers = |at: [usize; 2]| at.iter().all(|&at| cells.get(at).copied().and_then(integer).is_some());
     let words = line.split(|byte| b" \t,;\"".contains(byte)).filter(|word| !word.is_empty());
+    let has_strand = cells.iter().any(|cell| columns::strand(cell).is_some());
     Some(match line {
         [b'>', ..] => "this is FASTA, not an annotation",
         [b'<', ..] => "this is HTML or XML, not an annotation",
@@ -45,6 +46,9 @@ pub fn by_line(line: &[u8]) -> Option<&'static str> {
         _ if cells.len() == 5 && numbers([2, 3]) => "this is SAF, which gives no transcripts",
         _ if cells.len() < 8 && words.filter(|word| integer(word).is_some()).count() >= 2 => {
             "tabs are missing: the columns of an annotation are separated by tabs"
+        }
+        _ if has_strand && !(1..cells.len()).any(|at| numbers([at - 1, at])) => {
+            "the coordinates are not plain whole numbers"
         }
         _ => return None,
     })

@@ -6,7 +6,7 @@ pub const COUNT: &str = "printf '@HD\\tVN:1.6\\n' | nurd-count -a";
 
 /// The isoforms as `id gene contig strand exons [symbol]`.
 pub fn isoforms(stream: &str) -> Vec<String> {
-    rows(stream, "isoform").iter().map(|row| row.join(" ").trim_end().to_string()).collect()
+    rows(stream, "isoform").iter().map(|row| row[..6].join(" ").trim_end().to_string()).collect()
 }
 
 /// Asserts the isoforms of a file, and gives what was said about it.
@@ -294,6 +294,7 @@ fn other_files_are_refused_by_name() {
     refuses(good.repeat(2).replace('\n', "\r"), "CR alone");
     refuses(gff(&["c exon 1 100 + Transcript \"B0019.1\""]), "GFF2");
     refuses(gff(&["c gene 1 100 + ID=G"]), "no transcripts");
+    refuses(gtf(&["c exon 1,001 1,100 + T"]), "line 1: the coordinates are not plain whole numbers");
     refuses("", "empty");
     refuses(table(&["c 0 100 T 0 +"]), "BED with fewer than 12");
     refuses(table(&["GeneID Chr Start End Strand", "G c 1 100 +"]), "SAF");
