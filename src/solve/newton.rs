@@ -64,10 +64,12 @@ impl Newton {
     fn lay_out(&mut self, columns: &Columns, counts: &[f64], block: &[u32], means: &[f64]) {
         self.slots.resize(self.slots.len().max(counts.len()), ABSENT);
         self.rows.clear();
-        for &(row, _) in block.iter().flat_map(|&level| columns.of(level as usize)) {
-            if self.slots[row as usize] == ABSENT {
-                self.slots[row as usize] = self.rows.len() as u32;
-                self.rows.push(row);
+        for &level in block {
+            for &(row, _) in columns.of(level as usize) {
+                if self.slots[row as usize] == ABSENT {
+                    self.slots[row as usize] = self.rows.len() as u32;
+                    self.rows.push(row);
+                }
             }
         }
         self.roots.clear();
@@ -176,15 +178,17 @@ impl Newton {
 }
 
 /// Four running sums, which the compiler may keep in vector registers without changing the result.
+#[inline(always)]
 fn dot(a: &[f64], b: &[f64]) -> f64 {
     let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
     let mut sums = [0.0; 4];
     for (a, b) in a_fours.iter().zip(b_fours) {
-        sums = std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]);
+        sums = [sums[0] + a[0] * b[0], sums[1] + a[1] * b[1], sums[2] + a[2] * b[2], sums[3] + a[3] * b[3]];
     }
     a_rest.iter().zip(b_rest).fold((sums[0] + sums[2]) + (sums[1] + sums[3]), |sum, (a, b)| sum + a * b)
 }
 
+#[inline(always)]
 fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
 }

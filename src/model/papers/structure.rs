@@ -27,8 +27,9 @@ impl Structure {
             let first = self.exons.len();
             let mut part = 0;
             for exon in &genes.isoforms[isoform].exons {
+                part += self.starts[part..].partition_point(|&start| start < exon.start);
                 while self.starts.get(part).is_some_and(|&start| start < exon.end) {
-                    self.exons.extend((self.starts[part] >= exon.start).then_some(part as u32));
+                    self.exons.push(part as u32);
                     part += 1;
                 }
             }
