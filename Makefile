@@ -26,6 +26,6 @@ test:
 demo: examples
 	@$(BUILT) examples/demo.sh '$(TARGET)/demo'
 
-# SIMULATE passes options to the simulator, as in: make paper SIMULATE='--scenario degraded --gtf genes.gtf'
+# SIMULATE and PAPER hold options of those two examples, as in: make paper SIMULATE='--scenario degraded'
 paper: examples
-	@$(BUILT) examples/paper/run.sh $(SIMULATE)
+	@$(BUILT) examples/paper/run.sh $(SIMULATE) -- $(PAPER)

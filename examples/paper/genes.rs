@@ -16,6 +16,16 @@ const INCLUSION: f64 = 0.8;
 /// Its length has no bearing on exon counts.
 const INTRON: u32 = 100;
 
+pub struct Design {
+    /// Per setting.
+    pub genes: usize,
+    pub seed: u64,
+    /// Levels are raised to this power; below 1, it draws them together.
+    pub level_power: f64,
+    /// The exons that a donor needs.
+    pub donor_exons: usize,
+}
+
 pub struct Setting {
     pub isoforms: usize,
     pub exons: usize,
@@ -49,14 +59,15 @@ struct Draft {
 }
 
 impl Simulation {
-    pub fn draw(library: &Stream, genes: usize, seed: u64) -> Result<Self> {
-        let donors: Vec<_> = (0..library.genes.genes.len()).filter_map(|gene| Donor::of(library, gene)).collect();
+    pub fn draw(library: &Stream, design: &Design) -> Result<Self> {
+        let donors: Vec<_> =
+            (0..library.genes.genes.len()).filter_map(|gene| Donor::of(library, gene, design)).collect();
         ensure!(donors.len() >= ENOUGH_GENES, "only {} single-isoform genes have enough reads", donors.len());
         let lengths: Vec<u32> = donors.iter().flat_map(|donor| &donor.coverage).map(|step| step.0).collect();
-        let (mut draft, mut settings, random) = (Draft::default(), Vec::new(), &mut Random::seed_from_u64(seed));
+        let (mut draft, mut settings, random) = (Draft::default(), Vec::new(), &mut Random::seed_from_u64(design.seed));
         for (isoforms, exons) in (2..=5).flat_map(|isoforms| (6..=13).map(move |exons| (isoforms, exons))) {
             let first = draft.levels.len();
-            for _ in 0..genes {
+            for _ in 0..design.genes {
                 let exons = lay_out((0..exons).map(|_| lengths[random.random_range(..lengths.len())]));
                 draft.add_random_gene(isoforms, &exons, &donors, random);
             }
@@ -69,18 +80,20 @@ impl Simulation {
 }
 
 impl Donor {
-    fn of(library: &Stream, index: usize) -> Option<Self> {
+    fn of(library: &Stream, index: usize, design: &Design) -> Option<Self> {
         let (gene, counts) = (&library.genes.genes[index], &library.exons[index]);
         let total: u64 = counts.bins.as_ref()?.as_flattened().iter().sum();
         let reads = |exon| counts.exons.iter().find(|row| row.0 == exon).map_or(0, |row| row.1[0] + row.1[1]);
         let isoform = &library.genes.isoforms[gene.isoforms[0]];
-        let step = |&exon: &Span| (exon.length(), reads(exon) as f64 / f64::from(exon.length()));
+        let observed = total as f64 / f64::from(isoform.length());
+        let level = libm::pow(observed, design.level_power);
+        let step = |&exon: &Span| (exon.length(), level / observed * reads(exon) as f64 / f64::from(exon.length()));
         let mut coverage: Vec<Step> = isoform.exons.iter().map(step).collect();
         if gene.strand == Strand::Reverse {
             coverage.reverse();
         }
-        let level = total as f64 / f64::from(isoform.length());
-        (total >= ENOUGH_READS && gene.strand != Strand::Unknown).then_some(Self { gene: index, coverage, level })
+        let is_usable = total >= ENOUGH_READS && gene.strand != Strand::Unknown && coverage.len() >= design.donor_exons;
+        is_usable.then_some(Self { gene: index, coverage, level })
     }
 }
 

@@ -12,17 +12,19 @@ use lexopt::prelude::*;
 use nurd::command::{self, Input};
 use nurd::stream::Stream;
 
-use genes::Simulation;
+use genes::{Design, Simulation};
 
 const HELP: &str = "\
 Reruns the 2011 paper's simulation: 32 settings, six models. nurd-gbc, nurd-lbc and nurd-solve must be on PATH.
 
-Usage: paper [--genes N] [--seed N] < STREAM
+Usage: paper [OPTION...] < STREAM
 
 Levels, local curves and exon lengths are drawn from the single-isoform genes of the count stream.
 
-  --genes N   random genes per setting [1000]
-  --seed N    [1]
+  --genes N         random genes per setting [1000]
+  --seed N          [1]
+  --level-power P   raise the levels to this power, to see what their spread does [1]
+  --donor-exons N   draw only from genes with this many exons [1]
 
 Example:
   nurd-count -a genes.gtf biased.bam | paper
@@ -40,15 +42,17 @@ const MODELS: [(&str, &str); 6] = [
 
 fn main() -> ExitCode {
     command::main("paper", HELP, |mut parser| {
-        let (mut genes, mut seed) = (1000, 1);
+        let mut design = Design { genes: 1000, seed: 1, level_power: 1.0, donor_exons: 1 };
         while let Some(argument) = parser.next()? {
             match argument {
-                Long("genes") => genes = parser.value()?.parse::<std::num::NonZeroUsize>()?.get(),
-                Long("seed") => seed = parser.value()?.parse()?,
+                Long("genes") => design.genes = parser.value()?.parse::<std::num::NonZeroUsize>()?.get(),
+                Long("seed") => design.seed = parser.value()?.parse()?,
+                Long("level-power") => design.level_power = parser.value()?.parse()?,
+                Long("donor-exons") => design.donor_exons = parser.value()?.parse()?,
                 _ => return Err(argument.unexpected().into()),
             }
         }
-        let simulation = Simulation::draw(&Stream::read(Input::open(Path::new("-"))?)?, genes, seed)?;
+        let simulation = Simulation::draw(&Stream::read(Input::open(Path::new("-"))?)?, &design)?;
         let found = MODELS.map(|(_, options)| percentages(&simulation.stream, options));
         let found = found.into_iter().collect::<Result<Vec<_>>>()?;
         Ok(report::write(io::stdout().lock(), &simulation, &found)?)
