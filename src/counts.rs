@@ -1,5 +1,6 @@
 //! What is counted in a library, as the stream holds it.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
@@ -140,12 +141,37 @@ impl Classes {
 
     /// Adds all of `other`'s classes after these.
     pub fn append(&mut self, other: &Self) -> Result<()> {
-        let entries = self.entries() + other.entries();
-        ensure!(entries <= u32::MAX as usize, "the classes name more than the limit of 2^32 places and isoforms");
+        self.check_room_for(other)?;
         let (places, isoforms) = (self.places.len() as u32, self.isoforms.len() as u32);
         self.classes.extend(other.classes.iter().map(|&(count, end)| (count, end + places)));
         self.places.extend(other.places.iter().map(|&(site, end)| (site, end + isoforms)));
         self.isoforms.extend_from_slice(&other.isoforms);
+        Ok(())
+    }
+
+    /// The sum of two sets of classes in canonical order.
+    fn plus(&self, other: &Self) -> Result<Self> {
+        self.check_room_for(other)?;
+        let (mut sum, mut theirs) = (Self::default(), (0..other.len()).peekable());
+        for ours in 0..self.len() {
+            let mut count = self.count(ours);
+            while let Some(&class) = theirs.peek() {
+                match other.places(class).cmp(self.places(ours)) {
+                    Ordering::Less => sum.push(other.count(class), other.places(class)),
+                    Ordering::Equal => count = count.saturating_add(other.count(class)),
+                    Ordering::Greater => break,
+                }
+                theirs.next();
+            }
+            sum.push(count, self.places(ours));
+        }
+        theirs.for_each(|class| sum.push(other.count(class), other.places(class)));
+        Ok(sum)
+    }
+
+    fn check_room_for(&self, other: &Self) -> Result<()> {
+        let entries = self.entries() + other.entries();
+        ensure!(entries <= u32::MAX as usize, "the classes name more than the limit of 2^32 places and isoforms");
         Ok(())
     }
 
@@ -165,8 +191,7 @@ impl Classes {
             return;
         }
         let mut order: Vec<usize> = (0..self.len()).collect();
-        // The stable sort merges sorted runs, such as lanes, in linear time.
-        order.par_sort_by(|&a, &b| compare(a, b));
+        order.par_sort_unstable_by(|&a, &b| compare(a, b));
         let mut sorted = Self::default();
         for same in order.chunk_by(|&a, &b| compare(a, b).is_eq()) {
             let count = same.iter().map(|&class| self.count(class)).fold(0, u64::saturating_add);
@@ -180,11 +205,28 @@ impl FragmentCounts {
     /// Puts classes and cells in canonical order and sums repeats.
     pub fn canonicalise(&mut self) {
         self.classes.canonicalise();
+        self.canonicalise_cells();
+    }
+
+    /// Adds another lane's counts. Both must be in canonical order.
+    pub fn add(&mut self, lane: Self) -> Result<()> {
+        self.lengths.resize(self.lengths.len().max(lane.lengths.len()), 0);
+        self.lengths.iter_mut().zip(lane.lengths).for_each(|(total, count)| *total = total.saturating_add(count));
+        self.without_bases = self.without_bases.saturating_add(lane.without_bases);
+        self.cells.extend(lane.cells);
+        self.canonicalise_cells();
+        self.cells.shrink_to_fit();
+        self.classes = self.classes.plus(&lane.classes)?;
+        Ok(())
+    }
+
+    fn canonicalise_cells(&mut self) {
         let key = |cell: &Cell| (cell.contig, cell.start);
         if self.cells.is_sorted_by(|a, b| key(a) < key(b)) {
             return;
         }
-        self.cells.par_sort_by_key(key);
+        // The stable sort merges sorted runs, such as lanes, in linear time.
+        self.cells.sort_by_key(key);
         self.cells.dedup_by(|repeat, kept| {
             let same = key(repeat) == key(kept);
             if same {

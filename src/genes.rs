@@ -121,13 +121,16 @@ impl Genes {
     /// The papers' exons of a gene: its exonic bases, cut wherever one of its isoforms has a border. Ascending.
     pub fn exon_parts(&self, gene: &Gene) -> Vec<Span> {
         let exons = gene.isoforms.iter().flat_map(|&isoform| &self.isoforms[isoform].exons);
-        let mut borders: Vec<(Position, i32)> = exons.flat_map(|exon| [(exon.start, 1), (exon.end, -1)]).collect();
+        // Position and whether an exon starts there, in one integer: those sort much faster than pairs.
+        let mut borders = Vec::with_capacity(2 * exons.clone().count());
+        exons.for_each(|exon| borders.extend([u64::from(exon.start) << 1 | 1, u64::from(exon.end) << 1]));
         borders.sort_unstable();
         let (mut parts, mut depth) = (Vec::new(), 0);
         for pair in borders.windows(2) {
-            depth += pair[0].1;
-            if depth > 0 && pair[0].0 < pair[1].0 {
-                parts.push(Span { start: pair[0].0, end: pair[1].0 });
+            depth += if pair[0] & 1 == 1 { 1 } else { -1 };
+            let part = Span { start: (pair[0] >> 1) as Position, end: (pair[1] >> 1) as Position };
+            if depth > 0 && part.start < part.end {
+                parts.push(part);
             }
         }
         parts

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 
 use crate::command::{Input, bad_usage};
-use crate::counts::{ExonCounts, FragmentCounts, add};
+use crate::counts::{ExonCounts, add};
 use crate::genes::Genes;
 use crate::stream::{CANNOT_WRITE, Stream};
 
@@ -61,7 +61,7 @@ fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
         ensure!(add_exons(sum, lane), "they cut the exons of gene {} differently", gene.id);
     }
     match (&mut sum.fragments, lane.fragments) {
-        (Some(sum), Some(lane)) => add_fragments(sum, lane)?,
+        (Some(sum), Some(lane)) => sum.add(lane)?,
         (None, None) => {}
         _ => bail!("one of them has exon counts only"),
     }
@@ -101,14 +101,4 @@ fn add_exons(sum: &mut ExonCounts, lane: ExonCounts) -> bool {
         }
     }
     sum.exons.is_sorted_by(|(a, _), (b, _)| a.end <= b.start)
-}
-
-fn add_fragments(sum: &mut FragmentCounts, lane: FragmentCounts) -> Result<()> {
-    sum.classes.append(&lane.classes)?;
-    sum.cells.extend(lane.cells);
-    sum.lengths.resize(sum.lengths.len().max(lane.lengths.len()), 0);
-    sum.lengths.iter_mut().zip(lane.lengths).for_each(|(total, count)| *total = total.saturating_add(count));
-    sum.without_bases = sum.without_bases.saturating_add(lane.without_bases);
-    sum.canonicalise();
-    Ok(())
 }

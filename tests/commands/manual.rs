@@ -23,7 +23,7 @@ fn the_manual_shows_each_commands_help() {
         current.replace_range(start..start + current[start..].find("```").unwrap(), &help);
     }
     if std::env::var_os("UPDATE_MANUAL").is_some() {
-        fs::write(&path, &current).unwrap();
+        return fs::write(&path, &current).unwrap();
     }
     assert!(current == manual, "{path} differs from --help; `UPDATE_MANUAL=1 cargo test manual` rewrites it");
 }
