@@ -91,7 +91,7 @@ impl<'a> Analysis<'a> {
 
     /// One estimate for each isoform.
     pub fn estimate(&mut self, global: &GlobalCurve, local: &[LocalCurve], extras: Extras) -> Vec<Estimate> {
-        let corrects_length = self.corrects_length(global);
+        let corrects_length = self.corrects_length();
         if !corrects_length && self.settings.length_correction.is_none() {
             self.notes.push(
                 "the reads lie at the 3' ends, as in a 3'-tag library, so TPM and FPKM are not corrected for length; \
@@ -106,12 +106,12 @@ impl<'a> Analysis<'a> {
         estimates
     }
 
-    /// The estimates under flat curves. Lengths are treated as they are under `global`, so that the two compare.
-    pub fn uncorrected(&self, global: &GlobalCurve) -> Vec<Estimate> {
-        self.solve(&GlobalCurve::default(), &self.flat_local(), Extras::default(), self.corrects_length(global))
+    /// The estimates under flat curves.
+    pub fn uncorrected(&self) -> Vec<Estimate> {
+        self.solve(&GlobalCurve::default(), &self.flat_local(), Extras::default(), self.corrects_length())
     }
 
-    pub fn corrects_length(&self, global: &GlobalCurve) -> bool {
+    pub fn corrects_length(&self) -> bool {
         self.settings
             .length_correction
             .unwrap_or_else(|| !bins_show_three_prime_tag(&self.stream.genes, &self.stream.exons))
