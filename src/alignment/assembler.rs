@@ -5,10 +5,10 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
 use super::batch::{Batch, MOST_PLACES};
-use super::fragment::Fragment;
 use super::group;
 use super::record::Record;
 use super::waiting::{SHARDS, Waiting};
+use crate::genes::Span;
 
 /// What is to be done with a record of the batch.
 #[derive(Clone, Copy)]
@@ -37,27 +37,25 @@ impl Default for Assembler {
 }
 
 impl Assembler {
-    /// Hands on the fragments that a batch completes, in its order, so that a sorted file stays nearly sorted.
+    /// Hands on the records of each fragment that a batch completes, in its order: a sorted file stays nearly sorted.
     ///
     /// The records must have the annotation's contigs by now. Those taken from `waiting` are added to the batch.
-    pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(Fragment)) {
+    pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) {
         self.pair_within(&batch.records);
         self.complete_from(waiting, batch);
         let Batch { records, blocks, .. } = batch;
         for (index, role) in self.roles.iter().enumerate() {
             match *role {
                 Role::Nothing => {}
-                Role::Single => group::emit_single(&records[index], blocks, &mut count),
-                Role::Pair(mate) => group::emit_pair(&records[index], &records[mate as usize], blocks, &mut count),
-                Role::Places(start, end) => {
-                    group::emit_places(&mut records[start as usize..end as usize], blocks, &mut count);
-                }
+                Role::Single => count(&mut records[index..=index], blocks),
+                Role::Pair(mate) => count(&mut [records[index], records[mate as usize]], blocks),
+                Role::Places(start, end) => count(&mut records[start as usize..end as usize], blocks),
             }
         }
     }
 
     /// Hands on what is left in `waiting` when the file has ended. Any number of threads may share that work.
-    pub fn finish(waiting: &Waiting, mut count: impl FnMut(Fragment)) -> Result<()> {
+    pub fn finish(waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) -> Result<()> {
         for shard in 0..SHARDS {
             let taken = std::mem::take(&mut *waiting.lock(shard));
             let (mut records, blocks) = taken.into_records();
@@ -68,7 +66,7 @@ impl Assembler {
                     "{} records share a read name, and the limit is {MOST_PLACES} places for a read",
                     named.len()
                 );
-                group::settle(named, &blocks, &mut count);
+                group::settle(named, &mut |records| count(records, &blocks));
             }
         }
         Ok(())

@@ -1,10 +1,8 @@
-//! Turns the records of one name into fragments, in a way that does not depend on their order.
+//! Which records of one name belong to one fragment, and when they are all there.
 
 use smallvec::SmallVec;
 
-use super::fragment::{Fragment, Place, Read};
-use super::record::{NO_HIT, Record, UNANNOTATED};
-use crate::genes::Span;
+use super::record::Record;
 
 /// How far the records of a multi-mapped fragment have arrived: for the `[first, second]` read.
 #[derive(Clone, Copy, Default)]
@@ -43,98 +41,16 @@ fn have_one_suffix<'a>(mut records: impl Iterator<Item = &'a Record>) -> bool {
     records.all(|record| Some(record.suffix()) == first)
 }
 
-/// Hands on the records of one name that were still waiting at the end of the file.
-pub fn settle(records: &mut [Record], blocks: &[Span], count: &mut impl FnMut(Fragment)) {
+/// Splits into fragments the records of one name that were still waiting at the end of the file.
+pub fn settle(records: &mut [Record], fragment: &mut impl FnMut(&mut [Record])) {
+    let is_pair = matches!(records, [a, b] if a.is_second() != b.is_second());
     if !is_one_fragment(records.iter()) {
         records.sort_unstable_by_key(Record::suffix);
-        records.chunk_by_mut(|a, b| a.suffix() == b.suffix()).for_each(|named| settle(named, blocks, count));
-    } else if records.iter().any(|record| record.places > 1) {
-        emit_places(records, blocks, count);
-    } else if let [a, b] = records
-        && a.is_second() != b.is_second()
-    {
-        emit_pair(a, b, blocks, count);
+        records.chunk_by_mut(|a, b| a.suffix() == b.suffix()).for_each(|named| settle(named, fragment));
+    } else if is_pair || records.iter().any(|record| record.places > 1) {
+        fragment(records);
     } else {
         // A read has one primary record, so these are different reads that share a name.
-        records.iter().for_each(|record| emit_single(record, blocks, count));
+        records.chunks_mut(1).for_each(fragment);
     }
-}
-
-/// Hands on a uniquely placed read without a mate.
-#[inline]
-pub fn emit_single(record: &Record, blocks: &[Span], count: &mut impl FnMut(Fragment)) {
-    let place = [Place { contig: record.contig as usize, read: record.read(blocks), mate: None }];
-    let places = &place[..usize::from(record.contig != UNANNOTATED)];
-    count(Fragment { places, rejection: record.rejection, orphan: record.has_mate() });
-}
-
-/// Hands on two uniquely placed mates.
-#[inline]
-pub fn emit_pair(a: &Record, b: &Record, blocks: &[Span], count: &mut impl FnMut(Fragment)) {
-    if a.contig != b.contig {
-        return emit_places(&mut [*a, *b], blocks, count);
-    }
-    let (first, second) = if a.is_second() { (b, a) } else { (a, b) };
-    let place = [Place { contig: a.contig as usize, read: first.read(blocks), mate: Some(second.read(blocks)) }];
-    let places = &place[..usize::from(a.contig != UNANNOTATED)];
-    count(Fragment { places, rejection: a.rejection.max(b.rejection), orphan: false });
-}
-
-/// Hands on a fragment with several places.
-pub fn emit_places(records: &mut [Record], blocks: &[Span], count: &mut impl FnMut(Fragment)) {
-    let rejection = records.iter().filter_map(|record| record.rejection).max();
-    let orphan = records.iter().all(|record| record.has_mate() && record.is_second() == records[0].is_second());
-    let read = |record: &Record| Read { gc: 0, bases: 0, ..record.read(blocks) };
-    let mut places = SmallVec::<[Place; 4]>::new();
-    let mut add = |first: &Record, second: Option<&Record>| {
-        if first.contig != UNANNOTATED {
-            places.push(Place { contig: first.contig as usize, read: read(first), mate: second.map(read) });
-        }
-    };
-    // From the surest sign of mates to the weakest. In the last, as in the specification, a secondary record may
-    // point at its mate's primary one.
-    let signs: [Sign; 3] = [
-        |record| Some((record.link, record.hit, record.is_secondary())),
-        |record| Some((record.link, 0, false)),
-        |record| {
-            (record.has_mate() && (record.hit != NO_HIT || !record.is_secondary())).then_some((0, record.hit, false))
-        },
-    ];
-    let mut lone = records;
-    for sign in signs {
-        lone = join(lone, blocks, sign, |first, second| add(first, Some(second)));
-    }
-    lone.iter().for_each(|record| add(record, None));
-    count(Fragment { places: &places, rejection, orphan });
-}
-
-/// What two mates on one contig have in common, if the record has it.
-type Sign = fn(&Record) -> Option<(u32, u16, bool)>;
-
-/// Joins first and second reads that have the same sign, and returns the other records.
-fn join<'a>(
-    records: &'a mut [Record],
-    blocks: &[Span],
-    sign: Sign,
-    mut joined: impl FnMut(&Record, &Record),
-) -> &'a mut [Record] {
-    // Where the sign leaves a choice, the alignments themselves decide, never their order in the file.
-    let key = |record: &Record| (record.contig, sign(record));
-    let content = |record: &Record| (&blocks[record.blocks()], record.clipped, record.traits, record.hit);
-    records.sort_unstable_by(|a, b| {
-        (key(a), a.is_second()).cmp(&(key(b), b.is_second())).then_with(|| content(a).cmp(&content(b)))
-    });
-    let (mut start, mut kept) = (0, 0);
-    while let Some(shared) = records.get(start).map(key) {
-        let size = records[start..].iter().take_while(|record| key(record) == shared).count();
-        let firsts = records[start..start + size].partition_point(|record| !record.is_second());
-        let pairs = if shared.1.is_some() { firsts.min(size - firsts) } else { 0 };
-        (start..start + pairs).for_each(|first| joined(&records[first], &records[first + firsts]));
-        for lone in (pairs..firsts).chain(firsts + pairs..size) {
-            records[kept] = records[start + lone];
-            kept += 1;
-        }
-        start += size;
-    }
-    &mut records[..kept]
 }

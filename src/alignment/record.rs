@@ -124,13 +124,15 @@ impl Record {
     }
 
     /// The record with a copy of its blocks, made at the end of `to`.
-    pub(super) fn moved(&self, from: &[Span], to: &mut Vec<Span>) -> Self {
+    #[inline]
+    pub fn moved(&self, from: &[Span], to: &mut Vec<Span>) -> Self {
         let first_block = to.len() as u32;
         to.extend(from[self.blocks()].iter().copied());
         Self { first_block, ..*self }
     }
 
     /// `blocks` are all those of its holder.
+    #[inline]
     pub fn read<'a>(&self, blocks: &'a [Span]) -> Read<'a> {
         Read {
             blocks: &blocks[self.blocks()],

@@ -1,6 +1,7 @@
 //! Fragments and genes to counts.
 
 mod assembly_check;
+mod backlog;
 pub mod classes;
 mod contig_names;
 mod exons;
@@ -9,6 +10,7 @@ mod read_ahead;
 mod sample;
 mod summary;
 mod tally;
+mod worker;
 
 pub use sample::{Options, count};
 pub use tally::FragmentFate;

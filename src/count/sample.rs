@@ -5,14 +5,15 @@ use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
-use super::classes::{ClassCounter, ClassWorker};
+use super::classes::ClassCounter;
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
-use super::exons::{ExonCounter, ExonWorker};
+use super::exons::ExonCounter;
 use super::progress::Progress;
 use super::read_ahead::{ReadAhead, Started};
 use super::tally::Tally;
+use super::worker::{Job, Worker};
 use super::{assembly_check, summary};
-use crate::alignment::{Assembler, Batch, Decoder, RecordFate, UNANNOTATED, Waiting};
+use crate::alignment::{RecordFate, Waiting};
 use crate::annotation;
 use crate::command::Input;
 use crate::genes::Genes;
@@ -65,24 +66,6 @@ struct Counters<'a> {
     progress: Progress,
 }
 
-/// What the threads share while they count one file.
-struct Job<'a> {
-    started: &'a Started,
-    matcher: ContigMatcher<'a>,
-    waiting: Waiting,
-    /// Why no aligned read can count, if the header shows that.
-    mismatch: Option<String>,
-}
-
-struct Worker<'a> {
-    /// The annotation's contig for each of the file's.
-    contigs: Vec<u32>,
-    assembler: Assembler,
-    classes: ClassWorker<'a>,
-    exons: ExonWorker<'a>,
-    tally: Tally,
-}
-
 impl Counters<'_> {
     fn count_file(&self, started: Started, note: &mut impl FnMut(&str)) -> Result<Tally> {
         let (file, genes) = (&started.file, self.genes);
@@ -94,10 +77,10 @@ impl Counters<'_> {
         let mismatch = assembly_check::names(genes, &file.contigs, &contigs);
         let job = Job { started: &started, matcher, waiting: Waiting::default(), mismatch };
 
-        let mut tally = self.on_all_threads(&contigs, |worker| worker.read(&job, &self.progress));
+        let mut tally = self.on_all_threads(|worker| worker.read(&job, &self.progress));
         self.progress.clear();
         file.outcome()?;
-        tally.add(&self.on_all_threads(&contigs, |worker| worker.finish(&job)));
+        tally.add(&self.on_all_threads(|worker| worker.finish(&job)));
         file.outcome()?;
         tally.check_read_lengths(true).with_context(in_file)?;
         // Without a header the names are only known by now.
@@ -112,54 +95,14 @@ impl Counters<'_> {
     }
 
     /// These are not rayon's threads, because they block on input and on each other.
-    fn on_all_threads(&self, contigs: &[u32], work: impl Fn(&mut Worker) + Sync) -> Tally {
-        let run = || {
-            let (classes, exons) = (self.classes.worker(), self.exons.worker());
-            let (contigs, assembler, tally) = (contigs.to_vec(), Assembler::default(), Tally::default());
-            let mut worker = Worker { contigs, assembler, classes, exons, tally };
-            work(&mut worker);
-            worker.tally
-        };
+    fn on_all_threads(&self, work: impl Fn(Worker) -> Tally + Sync) -> Tally {
+        let threads = rayon::current_num_threads();
+        let run = || work(Worker::new(self.classes.worker(), self.exons.worker(), threads));
         thread::scope(|scope| {
-            let others: Vec<_> = (1..rayon::current_num_threads()).map(|_| scope.spawn(run)).collect();
+            let others: Vec<_> = (1..threads).map(|_| scope.spawn(run)).collect();
             let mut tally = run();
             others.into_iter().for_each(|other| tally.add(&other.join().expect("a panic ends the process")));
             tally
         })
-    }
-}
-
-impl Worker<'_> {
-    fn read(&mut self, job: &Job, progress: &Progress) {
-        let file = &job.started.file;
-        let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
-        while job.started.take_batch(&mut batch) || file.read(&mut decoder, &mut batch) {
-            if let Err(error) = self.count(&mut batch, job) {
-                return file.fail(error);
-            }
-            progress.advance(batch.tally.iter().sum());
-        }
-    }
-
-    fn count(&mut self, batch: &mut Batch, job: &Job) -> Result<()> {
-        self.tally.add_records(batch);
-        self.tally.check_read_lengths(false)?;
-        if let Some(mismatch) = &job.mismatch {
-            ensure!(batch.records.is_empty(), "{mismatch}");
-        }
-        job.matcher.update(&mut self.contigs)?;
-        for record in &mut batch.records {
-            record.contig = self.contigs[record.contig as usize];
-            if record.is_unique() && record.contig != UNANNOTATED {
-                self.exons.add(record.contig as usize, &record.read(&batch.blocks));
-            }
-        }
-        self.assembler.assemble(batch, &job.waiting, |fragment| self.tally.add_fragment(fragment, &mut self.classes));
-        Ok(())
-    }
-
-    fn finish(&mut self, job: &Job) {
-        let settled = Assembler::finish(&job.waiting, |fragment| self.tally.add_fragment(fragment, &mut self.classes));
-        settled.unwrap_or_else(|error| job.started.file.fail(error));
     }
 }
