@@ -1,6 +1,7 @@
 //! Tests through the commands. They are one binary, so that they link once.
 
 mod annotations;
+mod count;
 mod dialects;
 mod examples;
 mod manual;
