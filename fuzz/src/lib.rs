@@ -1,0 +1,28 @@
+//! What the fuzz targets share.
+
+use std::io::{Cursor, Write};
+
+use nurd::command::Input;
+use nurd::count::{self, Options};
+use nurd::stream::Stream;
+
+pub fn input(data: &[u8]) -> Input {
+    Input { name: "fuzz".into(), reader: Box::new(Cursor::new(data.to_vec())) }
+}
+
+/// Counts a SAM or BAM file. A refusal is fine; a stream must be one that the next stage takes.
+pub fn count(data: &[u8]) {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(data).unwrap();
+    let annotation = concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/genes.gtf").into();
+    let options = Options { annotation, alignments: vec![file.path().into()], sample: None, ignore_duplicates: false };
+    if let Ok(stream) = count::count(&options, |_| {}) {
+        read_back(&stream);
+    }
+}
+
+pub fn read_back(stream: &Stream) -> Stream {
+    let mut text = Vec::new();
+    stream.write(&mut text).unwrap();
+    Stream::read(input(&text)).unwrap()
+}
