@@ -112,7 +112,11 @@ impl Batch {
             return Ok(());
         }
         let (stem, suffix) = if has(flag::PAIRED) { split_suffix(name) } else { (name, 0) };
-        let second = has(flag::PAIRED) && has(flag::LAST) && !has(flag::FIRST);
+        let second = match flags & (flag::PAIRED | flag::FIRST | flag::LAST) {
+            // Mates that do not say which is which are still one fragment.
+            flag::PAIRED => mate.is_some() && (locus, has(flag::REVERSE)) > (mate, false),
+            bits => bits == flag::PAIRED | flag::LAST,
+        };
         let is_whole = places == 1 && !has(flag::PAIRED);
         self.records.push(Record {
             name: if is_whole { 0 } else { xxh3_64(stem) },

@@ -52,7 +52,7 @@ impl Backlog {
         let first = self.records.len() as u32;
         self.entries.push(Entry { region: region(&records[0], blocks), first, last: first + records.len() as u32 - 1 });
         self.records.extend(records.iter().map(|record| record.moved(blocks, &mut self.blocks)));
-        if self.records.len() >= self.capacity {
+        if self.records.len().max(self.blocks.len() / 2) >= self.capacity {
             self.drain(count);
         }
     }

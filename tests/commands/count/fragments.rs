@@ -93,7 +93,7 @@ fn places_that_share_positions_are_paired_by_hit_index_or_else_by_flag() {
 
 #[test]
 fn a_fragment_weighs_one_whatever_its_records() {
-    let cases: [&[&str]; 8] = [
+    let cases: [&[&str]; 9] = [
         &["r 0 chr1 201 50M", "r 256 chr1 5201 50M"],
         &["r 256 chr1 201 50M NH:i:3"],
         &["r 0 chr1 201 50M NH:i:3", "r 256 chr2 201 50M NH:i:3"],
@@ -103,6 +103,7 @@ fn a_fragment_weighs_one_whatever_its_records() {
         &["r 97 chr1 201 50M = 401 NH:i:1", "r 145 chr1 401 50M = 201 NH:i:2", "r 401 chr2 401 50M chr1 201 NH:i:2"],
         // STAR may place either mate alone.
         &["r 73 chr1 201 50M NH:i:2 HI:i:1", "r 393 chr2 201 50M NH:i:2 HI:i:2"],
+        &["r 33 chr1 201 50M = 401", "r 17 chr1 401 50M = 201"],
         // Clipping tools leave PNEXT stale.
         &["r 99 chr1 201 50M = 399", "r 147 chr1 401 2S48M = 201"],
     ];
