@@ -78,7 +78,7 @@ fn names_the_outlier_in_the_page_and_for_multiqc() {
         folder.write(name, stream(name, slope));
     }
     let page = folder.output("nurd-report --threads 1 a b odd d e");
-    assert!(page.contains("Outliers in “Along the transcript”: <b>odd</b>"));
+    assert!(page.contains("<ul class=\"outliers\"><li><b>odd</b> is an outlier: Along the transcript</li></ul>"));
     assert_eq!(page, folder.output("nurd-report --threads 3 a b odd d e"));
     assert!(folder.output("nurd-report a b d e").contains("No sample stands out"));
 

@@ -18,32 +18,38 @@ pub struct Panel {
     grid: (i32, i32, usize),
 }
 
-pub const PANELS: [Panel; 4] = [
+pub const PANELS: [Panel; 5] = [
     Panel {
         title: "Along the transcript",
         x_title: "percent of a 2 kb transcript, from 5′ to 3′",
         axes: &[Axis::Bin, Axis::Tail],
         grid: (0, 100, 5),
     },
+    Panel {
+        title: "By distance from the tail",
+        x_title: "nt before the 3′ end",
+        axes: &[Axis::Tail],
+        grid: (0, 5000, 200),
+    },
     Panel { title: "GC content", x_title: "percent G and C in the fragment", axes: &[Axis::Gc], grid: (30, 70, 2) },
     Panel {
         title: "Near the 5′ end",
         x_title: "nt from the transcript's 5′ end to the fragment",
         axes: &[Axis::Five],
-        grid: (-20, 100, 2),
+        grid: (-30, 150, 2),
     },
     Panel {
         title: "Near the 3′ end",
         x_title: "nt from the fragment to the transcript's 3′ end",
         axes: &[Axis::Three],
-        grid: (-20, 100, 2),
+        grid: (-30, 150, 2),
     },
 ];
 
 pub type Points = Vec<(f64, f64)>;
 
 impl Panel {
-    /// Weights with a mean of 1; none if the curve lacks the panel's axes.
+    /// Weights relative to their mean or, at the ends, to a transcript's middle. None if the curve lacks the panel's axes.
     pub fn points(&self, curve: &GlobalCurve) -> Points {
         let axes: Vec<_> = self.axes.iter().filter_map(|&axis| Some((axis, curve.axes.get(&axis)?))).collect();
         if axes.is_empty() {
@@ -52,7 +58,7 @@ impl Panel {
         let weight = |x: f64| {
             let place = |axis| match axis {
                 Axis::Bin => 0.5 + x / 10.0,
-                Axis::Tail => TRANSCRIPT * (1.0 - x / 100.0),
+                Axis::Tail if self.axes.len() > 1 => TRANSCRIPT * (1.0 - x / 100.0),
                 _ => x,
             };
             axes.iter().map(|&(axis, knots)| interpolate(knots, place(axis))).product::<f64>()
@@ -60,7 +66,8 @@ impl Panel {
         let (first, last, step) = self.grid;
         let points: Points = (first..=last).step_by(step).map(f64::from).map(|x| (x, weight(x))).collect();
         let mean = points.iter().map(|point| point.1).sum::<f64>() / points.len() as f64;
-        points.into_iter().map(|(x, weight)| (x, weight / mean.max(f64::MIN_POSITIVE))).collect()
+        let unit = if matches!(self.axes, [Axis::Five | Axis::Three]) { weight(TRANSCRIPT / 2.0) } else { mean };
+        points.into_iter().map(|(x, weight)| (x, weight / unit.max(f64::MIN_POSITIVE))).collect()
     }
 }
 

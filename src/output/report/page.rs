@@ -88,9 +88,16 @@ fn bias(study: &Study) -> Markup {
             "Without bias it would follow the dashed line."
             @if study.samples.len() > 2 && !is_outlier.contains(&true) { " No sample stands out." }
         }
-        @for (panel, outliers) in PANELS.iter().zip(&study.outliers).filter(|(_, outliers)| outliers.contains(&true)) {
-            @let names = study.samples.iter().zip(outliers).filter(|pair| *pair.1).map(|pair| pair.0.name.as_str());
-            p .outliers { "Outliers in “" (panel.title) "”: " b { (names.collect::<Vec<_>>().join(", ")) } }
+        @if is_outlier.contains(&true) {
+            ul .outliers {
+                @for (index, sample) in study.samples.iter().enumerate().filter(|&(index, _)| is_outlier[index]) {
+                    @let panels = PANELS.iter().zip(&study.outliers).filter(|(_, outliers)| outliers[index]);
+                    li {
+                        b { (sample.name) } " is an outlier: "
+                        (panels.map(|(panel, _)| panel.title).collect::<Vec<_>>().join("; "))
+                    }
+                }
+            }
         }
         div .panels {
             @for (index, panel) in PANELS.iter().enumerate() {
