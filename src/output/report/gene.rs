@@ -18,7 +18,7 @@ pub struct Shares {
 }
 
 impl Shares {
-    fn larger(self) -> f64 {
+    pub fn larger(self) -> f64 {
         self.plain.max(self.corrected)
     }
 }

@@ -33,6 +33,8 @@ pub fn draw(gene: &GeneView, sample: &str) -> Markup {
         Strand::Reverse => " (−)",
         Strand::Unknown => "",
     };
+    let shares = gene.isoforms.iter().map(|isoform| isoform.shares).chain(gene.others.map(|others| others.1));
+    let per_point = FULL_BAR / shares.map(Shares::larger).fold(1.0, f64::max);
     let key = [("observed", GREY), ("fit without correction", UNCORRECTED), ("fit with correction", CORRECTED)];
     let content = html! {
         (svg::heading(0.0, &svg::shortened(&gene.change.name(), 100)))
@@ -51,12 +53,12 @@ pub fn draw(gene: &GeneView, sample: &str) -> Markup {
                 title { (isoform.id) }
                 g fill=(INK) { (svg::text(LEFT - 10.0, row(index), "end", svg::shortened(&isoform.id, 18))) }
                 (structure(&track, &isoform.exons, row(index)))
-                (bars(isoform.shares, row(index)))
+                (bars(isoform.shares, per_point, row(index)))
             }
         }
         @if let Some((count, shares)) = gene.others {
             (svg::text(LEFT - 10.0, row(rows - 1), "end", format_args!("{count} more")))
-            (bars(shares, row(rows - 1)))
+            (bars(shares, per_point, row(rows - 1)))
         }
     };
     svg::figure(&format!("{} in {sample}", gene.change.name()), WIDTH, row(rows) - 8.0, content)
@@ -103,10 +105,10 @@ fn structure(track: &Track, exons: &[Span], y: f64) -> Markup {
     html! { path d={ (svg::line(whole.map(|x| (x, y)))) (boxes) } fill=(MUTED) stroke=(MUTED) {} }
 }
 
-fn bars(shares: Shares, y: f64) -> Markup {
+fn bars(shares: Shares, per_point: f64, y: f64) -> Markup {
     html! {
         @for (percent, colour, y) in [(shares.plain, UNCORRECTED, y - 5.5), (shares.corrected, CORRECTED, y + 5.5)] {
-            @let end = BARS + (FULL_BAR * percent / 100.0).max(1.0);
+            @let end = BARS + (per_point * percent).max(1.0);
             path d=(svg::rectangle([BARS, end], y - 4.5, 9.0)) fill=(colour) {}
             g font-size="11" { (svg::text(end + 5.0, y - 0.5, "start", format_args!("{percent:.1}"))) }
         }

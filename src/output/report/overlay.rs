@@ -25,6 +25,8 @@ pub struct Overlay<'a> {
     /// The height of a dashed line that stands for no bias.
     pub reference: Option<f64>,
     pub lines: Vec<Line<'a>>,
+    /// The study has one sample, which needs no key.
+    pub is_only_sample: bool,
 }
 
 /// In a small study every sample has a colour; in a large one, only the outliers.
@@ -52,6 +54,9 @@ impl Overlay<'_> {
         let mut key: Vec<_> = named.iter().map(|(name, colour)| (name.as_str(), *colour)).collect();
         if key.len() < self.lines.len() {
             key.push((if key.is_empty() { "all samples" } else { "the other samples" }, GREY));
+        }
+        if self.is_only_sample {
+            key.clear();
         }
         let (legend, legend_height) = svg::legend(&key, [LEFT, BOTTOM + 62.0], 162.0, 3);
         let (grey, coloured): (Vec<_>, Vec<_>) = self.lines.iter().partition(|line| line.colour.is_none());

@@ -64,6 +64,7 @@ fn headlines(samples: &[Sample]) -> Markup {
 
 fn bias(study: &Study) -> Markup {
     let is_outlier: Vec<bool> = (0..study.samples.len()).map(|sample| study.is_outlier(sample)).collect();
+    let is_only_sample = study.samples.len() == 1;
     let colours = overlay::colours(&is_outlier);
     let lines = |points: &dyn Fn(&Sample) -> Points, outliers: &[bool]| {
         let lines = study.samples.iter().enumerate().map(|(index, sample)| Line {
@@ -79,6 +80,7 @@ fn bias(study: &Study) -> Markup {
         x_title: "nt",
         y_title: "percent of pairs, per 10 nt",
         reference: None,
+        is_only_sample,
         lines: lines(&Sample::length_histogram, &[]),
     };
     html! {
@@ -106,6 +108,7 @@ fn bias(study: &Study) -> Markup {
                     x_title: panel.x_title,
                     y_title: "relative weight",
                     reference: Some(1.0),
+                    is_only_sample,
                     lines: lines(&|sample| sample.curve(index), &study.outliers[index]),
                 }.draw())
             }
