@@ -91,6 +91,20 @@ fn names_the_outlier_in_the_page_and_for_multiqc() {
 }
 
 #[test]
+fn one_slope_on_either_axis_is_no_outlier() {
+    let folder = Folder::new();
+    let by_position: String = (1..=10).map(|bin| format!("gbc\tbin\t{bin}\t{}\n", 1.1f64.powi(bin))).collect();
+    let with = |sample: &str, curve: &str| {
+        let counts: String = stream(sample, 1.0).split_inclusive('\n').filter(|row| !row.starts_with("gbc")).collect();
+        folder.write(sample, counts.replace("end\n", &format!("gbc\ttail\t0\t1\n{curve}end\n")));
+    };
+    with("a", &by_position);
+    with("b", &by_position);
+    with("c", &format!("gbc\ttail\t2000\t{}\n", 1.1f64.powi(-10)));
+    assert!(folder.output("nurd-report a b c").contains("No sample stands out"));
+}
+
+#[test]
 fn tells_samples_of_one_name_apart() {
     let page =
         Folder::new().write("x.nurd", stream("a", 1.0)).write("y.nurd", stream("a", 1.0)).output("nurd-report *");

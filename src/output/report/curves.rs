@@ -80,9 +80,10 @@ pub fn three_prime_bias(along: &Points) -> Option<f64> {
 }
 
 /// Which of one panel's curves are outliers. It takes three to tell.
-pub fn outliers(curves: &[Points]) -> Vec<bool> {
+pub fn outliers(panel: &Panel, curves: &[Points]) -> Vec<bool> {
     let drawn: Vec<&Points> = curves.iter().filter(|curve| !curve.is_empty()).collect();
-    if drawn.len() < 3 {
+    // Like libraries may split one slope differently between the tail and relative position.
+    if drawn.len() < 3 || panel.axes == [Axis::Tail] {
         return vec![false; curves.len()];
     }
     let middle: Vec<f64> = (0..drawn[0].len()).map(|x| median(drawn.iter().map(|curve| curve[x].1))).collect();

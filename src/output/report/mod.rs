@@ -27,7 +27,10 @@ pub struct Study {
 impl Study {
     pub fn new(samples: Vec<Sample>) -> Self {
         let curves = |panel| samples.iter().map(|sample| sample.curve(panel)).collect::<Vec<_>>();
-        Self { outliers: std::array::from_fn(|panel| curves::outliers(&curves(panel))), samples }
+        Self {
+            outliers: std::array::from_fn(|panel| curves::outliers(&curves::PANELS[panel], &curves(panel))),
+            samples,
+        }
     }
 
     pub fn write_page(&self, mut out: impl Write) -> io::Result<()> {

@@ -31,7 +31,7 @@ pub struct Overlay<'a> {
 
 /// In a small study every sample has a colour; in a large one, only the outliers.
 pub fn colours(outliers: &[bool]) -> Vec<Option<&'static str>> {
-    let mut unused = PALETTE.into_iter().cycle();
+    let mut unused = PALETTE.into_iter().chain(std::iter::repeat(MUTED));
     let colour = |&is_outlier: &bool| if is_outlier || outliers.len() <= PALETTE.len() { unused.next() } else { None };
     outliers.iter().map(colour).collect()
 }
