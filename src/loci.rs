@@ -8,24 +8,16 @@ use rayon::prelude::*;
 
 use crate::genes::{Genes, Position, Span};
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    static KNOBS: std::sync::LazyLock<Vec<(String, f64)>> = std::sync::LazyLock::new(|| {
-        let text = std::env::var("KNOBS").unwrap_or_default();
-        text.split(',').filter_map(|k| k.split_once('=')).map(|(k, v)| (k.to_string(), v.parse().unwrap())).collect()
-    });
-    KNOBS.iter().find(|k| k.0 == name).map_or(default, |k| k.1)
-}
-
 /// Bases ignored at each end of a read, where aligners run past splice sites.
-pub const TRIM: u32 = 6;
+pub const TRIM: u32 = 3;
 /// How far a trimmed end may overrun an isoform.
-pub const FLANK: u32 = 90;
+pub const FLANK: u32 = 93;
 /// Longer fragments fit nothing: short-read sequencers do not amplify them.
 pub const LONGEST_FRAGMENT: usize = 1200;
 /// The borders of the zones that distances from a fragment's end to the isoform's are counted in. Negative ones overrun.
 pub const TIP_ZONES: [i32; 14] = [-((FLANK + TRIM) as i32), -64, -32, -16, -8, -3, 0, 1, 3, 6, 12, 24, 48, NEAR_TIP];
 pub const NEAR_TIP: i32 = 96;
-const EXON_CELL: u32 = 64;
+const EXON_CELL: u32 = 24;
 const INTRON_CELL: u32 = 8192;
 
 /// Isoforms that overlap one another, flanks included, on either strand.
@@ -119,7 +111,7 @@ impl Pieces {
 
 impl Segment {
     pub fn cells(self) -> Pieces {
-        Pieces::new(self.span, if self.exonic { knob("cell", EXON_CELL as f64) as u32 } else { INTRON_CELL })
+        Pieces::new(self.span, if self.exonic { EXON_CELL } else { INTRON_CELL })
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Library;
 use crate::counts::{Cell, Seen};
 use crate::genes::{Position, Span, Strand};
-use crate::loci::knob;
+use crate::knob::knob;
 
 pub struct Cells {
     /// Each cell's start, and the last one's end.

@@ -10,7 +10,8 @@ use super::regression::{AXES, Evidence, Regression, VALUES, between_knots};
 use super::tables::{OVERRUN, STEP, Tables};
 use crate::bias::{Axis, GlobalCurve, rounded};
 use crate::genes::Strand;
-use crate::loci::{FLANK, TIP_ZONES, TRIM, knob};
+use crate::knob::knob;
+use crate::loci::{FLANK, TIP_ZONES, TRIM};
 use crate::solve::{ROUGH, maximise_within};
 
 const ZONES: usize = TIP_ZONES.len() - 1;

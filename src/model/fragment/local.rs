@@ -7,7 +7,7 @@ use super::layout::Layout;
 use super::rates::{Rates, TILT_REACH};
 use super::tables::{STEP, Tables, distance_of};
 use crate::genes::Strand;
-use crate::loci::knob;
+use crate::knob::knob;
 use crate::solve::{ROUGH, maximise_within};
 
 /// How far genes stray from the global curve in this library: the variances of the local curves' priors.
@@ -175,16 +175,19 @@ pub fn learn_spread(library: &Library, tables: &Tables) -> Spread {
         }
         fits.par_iter_mut().for_each(|fit| fit.step(&spread));
         let tilts: Vec<_> = fits.iter().flat_map(|fit| &fit.raw_tilts).filter(|tilt| tilt[1] > 2.0).collect();
-        spread.tilt = best_of(1e-5, 0.5, |variance| {
+        let fit = |variance: f64| {
             // Student's t: a few genes with wrong annotations must not loosen all others.
             let likelihood = |[tilt, precision]: [f64; 2]| {
                 let variance = variance + 1.0 / precision;
                 -0.5 * variance.ln() - 3.0 * (tilt * tilt / variance / 5.0).ln_1p()
             };
             tilts.iter().map(|&&tilt| likelihood(tilt)).sum::<f64>() - 20.0 * variance
-        }) * knob("tiltx", 1.0);
+        };
+        let best = best_of(1e-5, 0.5, fit);
+        spread.tilt = if fit(best) - fit(0.0) > knob("tiltsig", 4.0) { best * knob("tiltx", 1.0) } else { 0.0 };
     }
     spread.cells = spread.cells.map(|v| v * knob("cellx", 1.0));
+    spread.cells[0] += knob("cell0", 0.0);
     if knob("v", 0.0) > 0.0 {
         eprintln!("{spread:.4?}");
     }

@@ -28,7 +28,8 @@ pub use self::tables::interpolate;
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::counts::FragmentCounts;
 use crate::genes::{Genes, Strand};
-use crate::loci::{Loci, knob};
+use crate::knob::knob;
+use crate::loci::Loci;
 use crate::solve::EXACT;
 
 /// The fragments of a class that belong to one of its places.

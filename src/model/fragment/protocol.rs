@@ -2,7 +2,8 @@
 
 use crate::counts::{FragmentCounts, Seen};
 use crate::genes::{Genes, Strand};
-use crate::loci::{LONGEST_FRAGMENT, knob};
+use crate::knob::knob;
+use crate::loci::LONGEST_FRAGMENT;
 
 /// The prior for fragment lengths: a gamma distribution with the mean and spread of common Illumina protocols.
 pub const USUAL_LENGTH: f64 = 250.0;

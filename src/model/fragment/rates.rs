@@ -30,6 +30,7 @@ pub struct Rates<'a> {
     /// Per step: `smooth`, times the summed weight of all the other ends that an end there can have.
     pub partners: [Vec<f32>; 2],
     pub problem: Problem,
+    pub floor: f64,
     grids: [Vec<f32>; 2],
 }
 
@@ -58,6 +59,7 @@ impl<'a> Rates<'a> {
             tilts: vec![0.0; layout.tracks.len()],
             partners: [steps.clone(), steps],
             problem,
+            floor: crate::knob::knob("lfloor", 0.02),
             grids: Default::default(),
             layout,
         };
@@ -191,7 +193,7 @@ impl<'a> Rates<'a> {
                 / (visibility[0] + visibility[1])
         };
         let typical = smooth[steps / 2] * smooth[steps / 2];
-        (total + f64::from(typical) * self.protocol.length_floor(track.length)).max(1e-30)
+        (total + self.floor * f64::from(typical) * self.protocol.length_floor(track.length)).max(1e-30)
     }
 
     /// Gives each piece of a track its expected sequenced `[5', 3']` ends at level 1.

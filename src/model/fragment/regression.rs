@@ -8,7 +8,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use crate::bias::Axis;
-use crate::loci::knob;
+use crate::knob::knob;
 
 const TAIL: [f64; 13] = [0., 250., 500., 800., 1200., 1700., 2400., 3300., 4500., 6000., 8000., 12000., 20000.];
 const BIN: [f64; 10] = [1., 2., 3., 4., 5., 6., 7., 8., 9., 10.];
@@ -110,7 +110,15 @@ impl Regression {
                 // MacKay's update, but a group must earn more than chance gives it.
                 let freedom: f64 = group.clone().map(|shape| explained[shape]).sum();
                 let squares: f64 = group.clone().map(|shape| best[shape].powi(2)).sum();
-                *prior = (knob("ard", 1.5) * freedom / (squares + 1e-12)).clamp(0.1, 1e7);
+                *prior = (if (23..29).contains(&group.start) {
+                    knob("ardtip", 1.5)
+                } else if group.start >= 29 {
+                    knob("ardgc", 1.5)
+                } else {
+                    knob("ard", 1.5)
+                } * freedom
+                    / (squares + 1e-12))
+                    .clamp(0.1, 1e7);
             }
             for knot in (1..TAIL.len()).filter(|_| round >= 10 && round % 4 == 2) {
                 let rise = self.shapes.row(knot) - self.shapes.row(knot - 1);

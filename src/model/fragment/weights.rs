@@ -3,7 +3,7 @@
 use super::rates::Rates;
 use crate::bias::{LocalAxis, LocalCurve};
 use crate::genes::{Genes, Position, Strand};
-use crate::loci::knob;
+use crate::knob::knob;
 
 const SIDES: [LocalAxis; 2] = [LocalAxis::Left, LocalAxis::Right];
 /// A tilt this close to none changes no length by a percent.

@@ -3,6 +3,7 @@
 //! The likelihood is taken as Gaussian in the expected counts, and each level's prior as a Gaussian *site*. In turn,
 //! each site is set so that the level's mean and variance are those under its true prior.
 
+pub mod gold;
 mod prior;
 
 use nalgebra::{DMatrix, DVector};
@@ -10,7 +11,7 @@ use nalgebra::{DMatrix, DVector};
 pub use self::prior::{Grid, Prior, Standing};
 use self::prior::{Likelihood, Moments};
 use super::Problem;
-use crate::loci::knob;
+use crate::knob::knob;
 
 pub struct Posterior<'a> {
     problem: &'a Problem,
@@ -73,12 +74,12 @@ impl<'a> Posterior<'a> {
 
     /// Expands the likelihood about the present means and updates the sites. Levels whose chance of being above 0 is
     /// under `least_chance` are dropped for good. With `selected`, the rest are taken to be above 0.
-    pub fn refine(&mut self, prior: &Prior, sweeps: usize, least_chance: f64, selected: bool) {
+    pub fn refine(&mut self, prior: &Prior, least_chances: &[f64], selected: bool) {
         let (mut gradient, mut precision, cubes) = self.derivatives();
         let centre: Vec<f64> = self.live.iter().map(|&level| self.means[level]).collect();
         // How far each count can fall before the rows that lean on it most are left empty.
         let room: Vec<f64> = (0..centre.len())
-            .map(|slot| (precision[(slot, slot)] / cubes[slot].max(1e-300)).clamp(centre[slot], 1e9))
+            .map(|slot| (precision[(slot, slot)] / cubes[slot].max(1e-300)).max(centre[slot]))
             .collect();
         gradient /= self.dispersion;
         precision /= self.dispersion;
@@ -89,7 +90,7 @@ impl<'a> Posterior<'a> {
         let Some(factor) = precision.cholesky() else { return };
         let mut covariance = factor.inverse();
         let mut shifts = &covariance * gradient;
-        let limit = 2.0 * self.problem.counts.iter().sum::<f64>() + 10.0;
+        let limit = 1.2 * self.problem.counts.iter().sum::<f64>() + 8.0;
         let mut family_sums = vec![(0, 0.0); self.families.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
         for (level, family) in self.families.iter().enumerate() {
             if let Some(family) = family {
@@ -98,7 +99,7 @@ impl<'a> Posterior<'a> {
             }
         }
 
-        for sweep in 0..sweeps {
+        for &least_chance in least_chances {
             for (slot, &level) in self.live.iter().enumerate() {
                 if self.means[level] == 0.0 {
                     continue;
@@ -107,15 +108,23 @@ impl<'a> Posterior<'a> {
                 let (variance, old_slope) = (covariance[(slot, slot)], old_pull - old_precision * centre[slot]);
                 let curvature = (1.0 / variance - old_precision).max(1e-9 / variance);
                 let slope = shifts[slot] / variance - old_slope;
+                let room = room[slot]
+                    .max(knob("far", 2.0) * slope / curvature)
+                    .min(limit * knob("roomlim", 10.0))
+                    .max(centre[slot]);
                 let likelihood = Likelihood {
-                    power: curvature * room[slot] * room[slot],
-                    offset: room[slot] - centre[slot],
-                    rate: (curvature * room[slot] - slope).max(0.01 / limit),
+                    power: curvature * room * room,
+                    offset: room - centre[slot],
+                    rate: (curvature * room - slope).max(0.01 / limit),
                     limit,
                 };
                 let own = self.means[level] / exposure;
                 let (members, sum) = self.families[level].map_or((1, own), |family| family_sums[family as usize]);
-                let standing = Standing { siblings: members - 1, others: (sum - own).max(0.0), exposure };
+                let standing = Standing {
+                    siblings: members - 1,
+                    others: if knob("goth", 0.0) > 0.0 { sum * knob("goth", 0.0) } else { (sum - own).max(0.0) },
+                    exposure,
+                };
                 let grid = likelihood.grid();
                 let mut slabs = prior.slabs(standing);
                 if self.families[level].is_none() {
@@ -124,7 +133,12 @@ impl<'a> Posterior<'a> {
                 let moments = grid.posterior(slabs);
                 self.cases[level] = Some((grid, standing));
                 self.moments[level] = moments;
-                let drop = sweep + 1 == sweeps && moments.present < least_chance;
+                let drop = least_chance > 0.0
+                    && moments.sampled
+                        < least_chance
+                            * (1.0
+                                - (knob("hedge", 0.0) * (own / sum).min((self.means[level] - 2.0).max(0.0) / 50.0))
+                                    .min(knob("hmax", 0.5)));
                 let present = if selected { 1.0 } else { moments.present };
                 let (mean, spread) = if drop {
                     (0.0, 1e-6)
@@ -132,10 +146,10 @@ impl<'a> Posterior<'a> {
                     let mean = (present * moments.mean).max(1e-3);
                     (mean, (present * (moments.variance + (1.0 - present) * moments.mean * moments.mean)).max(1e-4))
                 };
-                let mut new_precision = (1.0 / spread - curvature).max(knob("taumin", 0.5) / spread);
+                let mut new_precision = (1.0 / spread - curvature).max(knob("taumin", 0.1) / spread);
                 let mut new_slope = (mean - centre[slot]) * (curvature + new_precision) - slope;
                 if !drop {
-                    let keep = knob("damp", 0.0);
+                    let keep = knob("damp", 0.5);
                     new_precision = keep * old_precision + (1.0 - keep) * new_precision;
                     new_slope = keep * old_slope + (1.0 - keep) * new_slope;
                 }

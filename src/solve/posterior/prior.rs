@@ -1,6 +1,6 @@
 //! What a level is likely to be before its own counts are seen, and after.
 
-use crate::loci::knob;
+use crate::knob::knob;
 
 /// A logistic distribution of the logarithm.
 #[derive(Clone, Copy, Debug)]
@@ -38,6 +38,7 @@ pub struct Grid {
 pub struct Moments {
     /// The chance of being above 0, and the mean and variance if so.
     pub present: f64,
+    pub sampled: f64,
     pub mean: f64,
     pub variance: f64,
 }
@@ -98,7 +99,11 @@ impl Grid {
         }
         let (mean, absent) = (sums[1] / sums[0], (1.0 - slabs[0].weight - slabs[1].weight) * self.at_zero);
         let variance = (sums[2] / sums[0] - mean * mean).max((0.3 * self.step * mean).powi(2));
-        Moments { present: sums[0] / (sums[0] + absent), mean, variance }
+        // An expected count above 0 may still give no fragment: about as often as it lies below ln 2.
+        let silent: f64 =
+            slabs.iter().map(|slab| slab.weight / (1.0 + (slab.median / 0.6).powf(1.0 / slab.scale))).sum();
+        let sampled = 1.0 - (absent + silent * self.at_zero) / (sums[0] + absent);
+        Moments { present: sums[0] / (sums[0] + absent), sampled, mean, variance }
     }
 }
 
