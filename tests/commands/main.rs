@@ -1,8 +1,10 @@
 //! Tests through the commands. They are one binary, so that they link once.
 
+mod accuracy;
 mod annotations;
 mod count;
 mod dialects;
+mod estimation;
 mod examples;
 mod manual;
 mod matrix;
