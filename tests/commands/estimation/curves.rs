@@ -44,9 +44,9 @@ fn a_users_global_curve_moves_the_shared_fragments() {
     // Each has 500 fragments of its own. The shared 1000 are the 3' half of one and the 5' half of the other.
     assert_near(upstream(|_| 1), 1000.0, 10.0);
     // With a share u of the molecules upstream, the halves weigh 1 and 3, and the likelihood
-    // 500 ln u + 500 ln (1 - u) + 1000 ln (1 + 2u) peaks at u = 0.640. The count is about 2000 u.
-    assert_near(upstream(|bin| if bin > 5 { 3 } else { 1 }), 1315.0, 60.0);
-    assert_near(upstream(|bin| if bin > 5 { 1 } else { 3 }), 685.0, 60.0);
+    // 500 ln u + 500 ln (1 - u) + 1000 ln (1 + 2u) peaks at u = 0.683. The count is 2000 u.
+    assert_near(upstream(|bin| if bin > 5 { 3 } else { 1 }), 1366.0, 60.0);
+    assert_near(upstream(|bin| if bin > 5 { 1 } else { 3 }), 634.0, 60.0);
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn closed_forms() -> [(&'static str, f64, f64); 3] {
 fn unique_fragments_are_those_that_fit_no_other_isoform() {
     let unique = column(&details(), "unique_count");
     for (id, expected) in [("alone", 400.0), ("long", 1000.0), ("short", 0.0), ("twin1", 0.0), ("silent", 0.0)] {
-        // `long` has five fragments that overrun the end of `short` by 10 nt or less.
+        // A few fragments of `long` only just overrun the end of `short`, and so fit it too.
         assert_near(unique[id], expected, if id == "long" { 10.0 } else { 0.0 });
     }
 }
