@@ -13,11 +13,11 @@ use rayon::prelude::*;
 use self::index::{Index, Match};
 use self::site::Exact;
 use self::tables::Tables;
-use self::trim::Trimmed;
+use self::trim::{Trimmed, WIDE_TRIM};
 use crate::alignment::Place;
 use crate::counts::{FragmentCounts, Seen, Site};
 use crate::genes::Genes;
-use crate::loci::{LONGEST_FRAGMENT, Loci};
+use crate::loci::{LONGEST_FRAGMENT, Loci, TRIM};
 
 /// What became of a fragment, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -129,7 +129,22 @@ impl ClassWorker<'_> {
     }
 
     fn fit(&mut self, place: &Place) -> Fit {
-        let (read, mate) = (Trimmed::new(&place.read), place.mate.as_ref().map(Trimmed::new));
+        let before = self.fittings.len();
+        let fit = self.fit_trimmed(place, TRIM);
+        if fit == Fit::Isoform {
+            return fit;
+        }
+        let after = self.fittings.len();
+        if self.fit_trimmed(place, WIDE_TRIM) == Fit::Isoform {
+            self.fittings.drain(before..after);
+            return Fit::Isoform;
+        }
+        self.fittings.truncate(after);
+        fit
+    }
+
+    fn fit_trimmed(&mut self, place: &Place, trim: u32) -> Fit {
+        let (read, mate) = (Trimmed::new(&place.read, trim), place.mate.map(|mate| Trimmed::new(&mate, trim)));
         let (left, right) = match mate {
             Some(mate) if mate.first < read.first => (mate, Some(read)),
             _ => (read, mate),

@@ -2,10 +2,9 @@
 
 use crate::alignment::Read;
 use crate::genes::{Position, Span};
-use crate::loci::TRIM;
 
-/// An aligner that clips a read has often followed it for a few chance matches into the intron first.
-const TRIM_BEFORE_CLIP: u32 = 3;
+/// For a second try. An aligner does not splice so few bases off a read, and often runs them into the intron instead.
+pub const WIDE_TRIM: u32 = 8;
 
 #[derive(Clone, Copy)]
 pub struct Trimmed<'a> {
@@ -16,11 +15,10 @@ pub struct Trimmed<'a> {
 }
 
 impl<'a> Trimmed<'a> {
-    pub fn new(read: &Read<'a>) -> Self {
+    pub fn new(read: &Read<'a>, trim: u32) -> Self {
         let mut blocks = read.blocks;
         let spare = (blocks.iter().map(|block| block.length()).sum::<u32>() - 1) / 2;
-        let [mut left, mut right] =
-            read.clipped.map(|clipped| TRIM.saturating_sub(clipped).max(TRIM_BEFORE_CLIP).min(spare));
+        let [mut left, mut right] = [trim.min(spare); 2];
         while blocks[0].length() <= left {
             left -= blocks[0].length();
             blocks = &blocks[1..];

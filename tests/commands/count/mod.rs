@@ -1,6 +1,7 @@
 //! nurd-count, and the small inputs that its tests share.
 
 mod any_order;
+mod classes;
 mod contigs;
 mod exons;
 mod fragments;
