@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
@@ -16,7 +16,7 @@ const MAX_ANCESTORS: usize = 8;
 
 pub fn genes(Parts { mut parts, names, symbols, parents, mut notes, .. }: Parts) -> Result<(Genes, Notes)> {
     parts.par_sort_unstable_by_key(|part| (part.id, part.contig, part.line));
-    let file = File::new(&parts, &names);
+    let file = File::new(&parts, &names, &parents);
     let batches = parts.par_chunk_by(|a, b| a.id == b.id).fold(Batch::default, |mut batch, parts| {
         batch.add(parts, &file);
         batch
@@ -63,16 +63,19 @@ struct File<'a> {
     names: &'a Names,
     /// Filled only if some line names a gene but no transcript.
     genes_with_transcripts: FxHashSet<Name>,
+    /// The parents of transcripts that have none themselves. They are genes, whatever their type says.
+    roots: FxHashSet<Name>,
 }
 
 impl<'a> File<'a> {
-    fn new(parts: &[Part], names: &'a Names) -> Self {
+    fn new(parts: &[Part], names: &'a Names, parents: &FxHashMap<Name, Name>) -> Self {
         let mut genes_with_transcripts = FxHashSet::default();
         if parts.iter().any(|part| part.kind == Kind::OfGene) {
             let named = parts.iter().filter(|part| matches!(part.kind, Kind::Exon | Kind::Coding));
             genes_with_transcripts.extend(named.map(|part| part.gene));
         }
-        Self { names, genes_with_transcripts }
+        let roots = parents.values().copied().filter(|parent| !parents.contains_key(parent)).collect();
+        Self { names, genes_with_transcripts, roots }
     }
 }
 
@@ -108,7 +111,7 @@ impl Batch {
                 declared.retain(|own| own.kind == Kind::Transcript);
             }
             if pieces.is_empty() {
-                for own in declared.iter().filter(|own| own.kind == Kind::Transcript) {
+                for own in declared.iter().filter(|own| own.kind == Kind::Transcript && !file.roots.contains(&id)) {
                     if is_bare {
                         copies.extend(Transcript::repaired(None, &[*own], name, notes));
                     } else {

@@ -54,6 +54,9 @@ impl Parser {
         let Some(kind) = kind(feature) else { return Ok(()) };
         let column = attributes::unwrapped(rest.0.unwrap_or_default());
         let mut attributes = Attributes::owner(&column)?;
+        // Ensembl and WormBase give a pseudogene's transcripts the type of their gene.
+        let is_child = kind == Kind::Gene && !attributes.parents.is_empty() && feature.ends_with(b"pseudogene");
+        let kind = if is_child { Kind::Transcript } else { kind };
         let place = |line| placed(kind, line, contig, [start, end], strand);
         if kind.declares() {
             attributes.complete()?;
@@ -69,7 +72,7 @@ impl Parser {
                 new.clone_into(kept);
             }
             attributes.complete()?;
-            self.owners = Owners::of(kind, contig, &attributes, parts);
+            self.owners = Owners::of(feature, contig, &attributes, parts);
             self.exons.clear();
         }
         let Owners { ref ids, gene, contig, is_gene } = self.owners;
@@ -91,15 +94,16 @@ impl Parser {
 }
 
 impl Owners {
-    fn of(kind: Kind, contig: &[u8], attributes: &Attributes, parts: &mut Parts) -> Self {
+    fn of(feature: &[u8], contig: &[u8], attributes: &Attributes, parts: &mut Parts) -> Self {
         let mut add = |value| parts.names.add(&attributes.decoded(value));
         let (contig, gene) = (add(contig), add(attributes.gene));
         let parents = attributes.parents.split(|&byte| byte == b',');
         let mut ids: SmallVec<_> = parents.map(<[u8]>::trim_ascii).filter(|id| !id.is_empty()).map(&mut add).collect();
         let mut is_gene = false;
         if ids.is_empty() {
-            // Prokka's CDS lines stand alone.
-            let own = if kind == Kind::Coding { attributes.id } else { b"" };
+            // Prokka's CDS lines stand alone. The UTRs of NCBI's viruses do too, but they are no transcripts.
+            let own =
+                if feature.eq_ignore_ascii_case(b"CDS") || feature == b"SO:0000316" { attributes.id } else { b"" };
             let id = add(attributes.transcript).or(add(own));
             is_gene = id == Name::NONE;
             ids.extend(Some(id.or(gene)).filter(|&id| id != Name::NONE));
@@ -161,6 +165,9 @@ fn kind(feature: &[u8]) -> Option<Kind> {
         b"exon" => Kind::Exon,
         b"CDS" => Kind::Coding,
         _ if ends(&["exon", "SO:0000147"]) => Kind::Exon,
+        // A part of a protein, whose parent is a CDS.
+        _ if ends(&["region_of_cds"]) => return None,
+        _ if ends(&["nontranslating_cds"]) => Kind::Transcript,
         _ if ends(&["cds", "utr", "utr5", "utr3", "start_codon", "stop_codon", "SO:0000316"]) => Kind::Coding,
         _ if ends(&["transcript", "rna", "SO:0000234", "SO:0000673"]) => Kind::Transcript,
         _ if ends(&["gene", "SO:0000704"]) => Kind::Gene,

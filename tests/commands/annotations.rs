@@ -248,6 +248,32 @@ fn gff3_parents_are_followed_in_any_order() {
 }
 
 #[test]
+fn a_feature_is_a_gene_or_a_transcript_by_its_place_in_the_tree() {
+    let ensembl = gff(&[
+        "c pseudogene 1 300 + ID=gene:P;gene_id=P",
+        "c processed_pseudogene 1 100 + ID=A;Parent=gene:P",
+        "c exon 1 100 + Parent=A",
+        "c pseudogene 201 300 + ID=B;Parent=gene:P",
+        "c exon 201 300 + Parent=B",
+        "c processed_transcript 1 900 - ID=gene:Q;gene_id=Q",
+        "c processed_transcript 1 100 - ID=C;Parent=gene:Q",
+        "c exon 1 100 - Parent=C",
+        "c gene 1 900 - ID=R",
+        "c nontranslating_CDS 1 900 - ID=D;Parent=R",
+        "c exon 1 100 - Parent=D",
+        "c exon 801 900 - Parent=D",
+    ]);
+    loads(ensembl, &["A gene:P c + 1-100", "B gene:P c + 201-300", "C gene:Q c - 1-100", "D R c - 1-100,801-900"]);
+    let virus = gff(&[
+        "c five_prime_UTR 1 100 + ID=id-c:1..100",
+        "c gene 101 400 + ID=gene-S",
+        "c CDS 101 400 + ID=cds-S;Parent=gene-S",
+        "c mature_protein_region_of_CDS 101 250 + ID=id-S:1..50;Parent=cds-S",
+    ]);
+    loads(virus, &["gene-S gene-S c + 101-400"]);
+}
+
+#[test]
 fn names_are_decoded_and_safe_in_a_table() {
     let file = gff(&["c%3A1 mRNA 1 9 + ID=a%2Cb%09c%0A;Parent=caf%C3%A9", "c%3A1 exon 1 9 + Parent=a%2Cb%09c%0A"]);
     loads(file, &["a,b%09c%0A café c:1 + 1-9"]);
