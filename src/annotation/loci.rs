@@ -41,10 +41,16 @@ pub fn divide(declared: &mut Vec<Part>, pieces: &mut [Part], found: &mut Found) 
     for pieces in pieces.chunk_by_mut(|a, b| owner(a) == owner(b)) {
         match declared.get(owner(&pieces[0])) {
             Some(own) if pieces.iter().all(|piece| piece.lies_in(own.span)) => found(Some(own), usable(pieces)),
-            own => undeclared(pieces, &mut |_, pieces| found(own, pieces)),
+            own => undeclared(pieces, &mut |_, copy| found(own.filter(|own| !is_stranger(own, copy)), copy)),
         }
     }
     Ok(())
+}
+
+/// Whether a line is that of another gene's transcript: NCBI's GTF gives many genes `unknown_transcript_1`.
+fn is_stranger(own: &Part, copy: &[Part]) -> bool {
+    let is_apart = |piece: &Part| piece.span.end <= own.span.start || own.span.end <= piece.span.start;
+    own.fault.is_none() && copy.iter().all(|piece| ![Name::NONE, own.gene].contains(&piece.gene) && is_apart(piece))
 }
 
 /// Where each transcript's pieces start, if each line is followed by pieces that just fill its bounds.
@@ -55,7 +61,7 @@ fn in_file_order(declared: &[Part], pieces: &[Part]) -> Option<Vec<usize>> {
     (starts[0] == 0 && declared.iter().zip(starts.windows(2)).all(fills)).then_some(starts)
 }
 
-/// With no line that bounds the transcript, copies show in gene ids, exon numbers and distances.
+/// With no line that bounds the transcript, copies show in gene ids, exon numbers, distances and repeats.
 fn undeclared(pieces: &mut [Part], found: &mut Found) {
     let first_gene = pieces.iter().fold(Name::NONE, |gene, piece| gene.or(piece.gene));
     pieces.sort_unstable_by_key(|piece| piece.gene.or(first_gene));
@@ -68,7 +74,7 @@ fn undeclared(pieces: &mut [Part], found: &mut Found) {
         } else {
             let turns = |a: &Part, b: &Part| a.strand != b.strand && ![a.strand, b.strand].contains(&Strand::Unknown);
             let joined = |a: &Part, b: &Part| gap(a, b) <= if turns(a, b) { APART } else { LONGEST_INTRON };
-            pieces.chunk_by(joined).for_each(|copy| found(None, copy));
+            pieces.chunk_by(joined).flat_map(|near| near.chunks(period(near))).for_each(|copy| found(None, copy));
         }
     }
 }
@@ -93,6 +99,23 @@ fn numbered_copies(pieces: &[Part]) -> Option<Vec<&[Part]>> {
         rest = after;
     }
     Some(copies)
+}
+
+/// The number of exons after which the same run of exons starts again, further away than any of its introns.
+fn period(pieces: &[Part]) -> usize {
+    let length = |piece: &Part| piece.span.length();
+    let intron = |after: usize| gap(&pieces[after], &pieces[after + 1]);
+    let repeats = |&period: &usize| {
+        let introns = || (0..pieces.len() - 1).filter(|after| (after + 1) % period != 0);
+        let widest = || introns().map(intron).fold(APART, u32::max);
+        pieces.len().is_multiple_of(period)
+            && pieces.iter().zip(&pieces[period..]).all(|(a, b)| length(a) == length(b))
+            // Exons that all have one length show no repeat by themselves.
+            && (pieces.iter().any(|piece| length(piece) != length(&pieces[0]))
+                || introns().all(|after| intron(after) == intron(after % period)))
+            && (period - 1..pieces.len() - 1).step_by(period).map(intron).min() > Some(widest())
+    };
+    (2..=pieces.len() / 2).find(repeats).unwrap_or(pieces.len())
 }
 
 /// Sorts the pieces by position, and leaves out the coding ones that the exons account for.

@@ -5,6 +5,9 @@ use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part};
 use crate::genes::{Span, Strand};
 
+/// Few introns are longer, so where only the id joins two exons across more, the user is told.
+const RARE_INTRON: u32 = 500_000;
+
 pub struct Transcript {
     pub id: Name,
     /// Replaces an id that several transcripts have.
@@ -38,6 +41,10 @@ impl Transcript {
         }
         let (exons, overlap) = merged(pieces);
         let extent = Span { start: exons[0].start, end: exons[exons.len() - 1].end };
+        let is_unconfirmed = own.is_none() && pieces[0].kind != Kind::Block && pieces[0].number == 0;
+        if is_unconfirmed && exons.windows(2).any(|pair| pair[1].start - pair[0].end > RARE_INTRON) {
+            note(Cause::LongIntron);
+        }
         let coding = pieces.iter().filter(|piece| piece.kind == Kind::Coding).count();
         match pieces[0].kind {
             Kind::OfGene => note(Cause::NamedAfterGene),

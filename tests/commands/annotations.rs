@@ -178,8 +178,36 @@ fn copies_in_gtf_are_never_joined() {
 }
 
 #[test]
+fn a_repeated_run_of_exons_is_a_copy() {
+    let exons = |spans: &str| -> String {
+        spans.split(',').map(|span| gtf(&[&format!("c exon {} + T", span.replace('-', " "))])).collect()
+    };
+    for [first, second] in
+        [["1-100,201-300", "1000001-1000100,1000201-1000300"], ["1-100,20001-20050", "90001-90100,110011-110060"]]
+    {
+        let start = second.split('-').next().unwrap();
+        let copies = [format!("T@c:1 G c + {first}"), format!("T@c:{start} G c + {second}")];
+        loads(exons(first) + &exons(second), &[&copies[0], &copies[1]]);
+    }
+    for one in [
+        "1-100,201-300,1001-1100,1201-1300",
+        "1-100,201-300,90001-90100,90301-90400",
+        "1-100,20101-20200,40201-40300,60301-60400",
+    ] {
+        loads(exons(one), &[&format!("T G c + {one}")]);
+    }
+}
+
+#[test]
+fn a_transcript_line_does_not_claim_another_genes_copy() {
+    let file = gtf(&["c transcript 1 100 + T", "c exon 1 100 + T"]) + &gtf(&["c CDS 501 800 - T"]).replace('G', "H");
+    loads(file, &["T@c:1 G c + 1-100", "T@c:501 H c - 501-800"]);
+}
+
+#[test]
 fn a_long_intron_does_not_part_a_transcript() {
-    loads(gtf(&["c exon 1 100 + T", "c exon 1200001 1200100 + T"]), &["T G c + 1-100,1200001-1200100"]);
+    let said = loads(gtf(&["c exon 1 100 + T", "c exon 1200001 1200100 + T"]), &["T G c + 1-100,1200001-1200100"]);
+    assert!(said.contains("may be two copies of one id: T (line 1)"), "{said}");
     let lines = ["c transcript 1 2147483647 + T", "c exon 1 100 + T", "c exon 2147483600 2147483647 + T"];
     loads(gtf(&lines), &["T G c + 1-100,2147483600-2147483647"]);
     loads(gtf(&["c exon 1 100 + T 1", "c exon 201 300 + T 1"]), &["T G c + 1-100,201-300"]);
