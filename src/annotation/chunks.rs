@@ -89,6 +89,7 @@ impl Chunks {
         let mut searched = 0;
         loop {
             let added = self.text.by_ref().take(CHUNK_BYTES).read_to_end(chunk).map_err(Fault::Reading)?;
+            end_lines_in_lf(&mut chunk[searched..]);
             let unsearched = &chunk[searched..];
             if searched + memchr::memchr(b'\n', unsearched).unwrap_or(unsearched.len()) > MAX_LINE_BYTES {
                 return Err(Fault::Line(anyhow!("longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)));
@@ -102,6 +103,14 @@ impl Chunks {
             }
             searched = chunk.len();
         }
+    }
+}
+
+/// Mends text whose lines end in CR alone, as Excel on the Mac has saved them. Its first line shows that.
+fn end_lines_in_lf(text: &mut [u8]) {
+    let line = &text[..memchr::memchr(b'\n', text).unwrap_or(text.len())];
+    if line.trim_ascii_end().contains(&b'\r') {
+        text.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
     }
 }
 

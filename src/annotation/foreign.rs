@@ -20,7 +20,6 @@ pub fn by_first_bytes(line: &[u8]) -> Option<&'static str> {
         [0xeb, 0xf2, 0x89, 0x87, ..] => "this is bigBed: convert it with bigBedToBed",
         [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => "this is UTF-16: give it as <(iconv -f UTF-16 -t UTF-8 FILE)",
         _ if line.contains(&0) => "this is not UTF-8 text, but a binary file, an archive or UTF-16",
-        _ if line.trim_ascii_end().contains(&b'\r') => "the lines end in CR alone: give it as <(tr '\\r' '\\n' < FILE)",
         _ => return None,
     })
 }

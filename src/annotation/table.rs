@@ -1,6 +1,7 @@
 //! refFlat, genePred and BED12: a transcript on each line, with 0-based, half-open coordinates.
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use smallvec::SmallVec;
 
 use super::columns::{self, Columns, integer, position, within_limit};
@@ -34,18 +35,22 @@ impl Layout {
     }
 
     pub fn parse(self, line: &[u8], parts: &mut Parts) -> Result<()> {
-        let row: SmallVec<[&[u8]; 16]> = Columns::of(line).take(16).collect();
+        let mut row: SmallVec<[&[u8]; 16]> = Columns::of(line).take(16).collect();
         let (dialect, width) = match self {
             Self::GenePred => ("genePred", 10),
             Self::Binned => ("genePred with a bin column", 11),
             Self::RefFlat => ("refFlat", 11),
             Self::Bed12 => ("BED12", 12),
         };
+        // The empty lists of a row without exons went with the padding at its end.
+        if row.len() == width - 2 && row[width - 3] == b"0" {
+            row.resize(width, b"");
+        }
         if row.len() < width {
             return Err(columns::too_few(line, dialect, width));
         }
         let ([id, gene, contig, strand], exons) = if self == Self::Bed12 {
-            ([row[3], b"", row[0], row[5]], bed_exons(&row)?)
+            ([row[3], bed_gene(&row), row[0], row[5]], bed_exons(&row)?)
         } else {
             let own = &row[width - 10..];
             let gene = if self == Self::RefFlat { row[0] } else { name2(own) };
@@ -73,6 +78,12 @@ fn name2<'a>(row: &[&'a [u8]]) -> &'a [u8] {
         Some(&[score, name]) if integer(score).is_some() || row.len() >= 15 => name,
         _ => b"",
     }
+}
+
+/// BED has no column for the gene, but `gffread --bed` adds one of attributes.
+fn bed_gene<'a>(row: &[&'a [u8]]) -> &'a [u8] {
+    let gene = |column: &&'a [u8]| column.split_str(";").find_map(|attribute| attribute.strip_prefix(b"geneID="));
+    row.get(12).and_then(gene).unwrap_or_default()
 }
 
 /// UCSC's smallest bin that holds a range. Bins of 2^17 bases nest in eights; past 2^29 there is a second set.

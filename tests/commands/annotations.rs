@@ -117,9 +117,14 @@ fn a_bad_transcript_is_left_out_and_named() {
         let said = loads(gtf(&["c exon 1 100 + bad", bad, "c exon 1 50 + good"]), &["good G c + 1-50"]);
         assert!(said.contains(cause), "{said}");
     }
-    for bad in
-        ["+ 0 9 0 0 2 0, 9,", "+ 0 9 0 0 1 0,5, 3,9,", "+ 0 9 0 0 1 9, 0,", "x 0 9 0 0 1 0, 9,", "+ 0 9 0 0 1 a, 9,"]
-    {
+    for bad in [
+        "+ 0 9 0 0 0  ",
+        "+ 0 9 0 0 2 0, 9,",
+        "+ 0 9 0 0 1 0,5, 3,9,",
+        "+ 0 9 0 0 1 9, 0,",
+        "x 0 9 0 0 1 0, 9,",
+        "+ 0 9 0 0 1 a, 9,",
+    ] {
         let said = loads(table(&[&format!("G bad c {bad}"), "G good c + 0 50 0 0 1 0, 50,"]), &["good G c + 1-50"]);
         assert!(said.contains("left out") && said.contains("bad (line 1)"), "{said}");
     }
@@ -309,6 +314,13 @@ fn names_are_decoded_and_safe_in_a_table() {
 }
 
 #[test]
+fn bed_from_gffread_keeps_its_genes() {
+    let file =
+        table(&["c 0 50 A 100 + 0 50 0,0,0 1 50, 0, CDS=0:50;geneID=G;gene_name=abc", "c 0 9 B 0 + 0 0 0 1 9 0 x"]);
+    loads(file, &["A G c + 1-50", "B B c + 1-9"]);
+}
+
+#[test]
 fn a_number_in_the_first_column_is_a_bin_or_a_gene() {
     let rest = "T c + 200000 200100 0 0 1 200000, 200100,";
     loads(table(&[&format!("586 {rest}")]), &["T T c + 200001-200100"]);
@@ -324,6 +336,8 @@ fn files_as_users_save_them_read_the_same() {
     let quoted = |quote: &str| clean.replace('"', quote).replace("gene_id", "\"gene_id").replace(";\n", ";\"\n");
     for file in [
         clean.replace('\n', "\r\n"),
+        clean.replace('\n', "\r"),
+        clean.replace('\n', "\r").repeat(5_000) + "\n",
         clean.replace('\n', "\t\t\n\t\t\n\n"),
         format!("\u{feff}{}", clean.trim_end()),
         format!("Genes of 2024\n\nseqname\tsource\tfeature\tstart\tend\n{clean}"),
@@ -345,7 +359,6 @@ fn other_files_are_refused_by_name() {
     refuses(good.replace('\t', " ") + &good, "genes: line 1: GTF or GFF3 has 9 tab-separated columns, not 1: tabs are");
     refuses(good.repeat(20_000) + "c\t.\tex\n" + &good.repeat(20_000) + "c\t.", "line 20001: GTF or GFF3 has 9");
     refuses(&good[..good.len() - 3], "line 1: the quote after transcript_id is not closed");
-    refuses(good.repeat(2).replace('\n', "\r"), "CR alone");
     refuses(gff(&["c exon 1 100 + Transcript \"B0019.1\""]), "GFF2");
     refuses(gff(&["c gene 1 100 + ID=G"]), "no transcripts");
     refuses(gtf(&["c exon 1,001 1,100 + T"]), "line 1: the coordinates are not plain whole numbers");
