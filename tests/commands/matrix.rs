@@ -46,6 +46,9 @@ fn a_table_saved_another_way_means_the_same() {
     let folder = tables();
     for saving in [
         "gzip",
+        r"tr '\n' '\r'",
+        "{ echo 'My results'; sed 's/gene_id/ Gene_ID /; s/900/9e+02/'; }",
+        r"awk -v OFS='\t' '{ first = $1; $1 = $5; $5 = first } 1'",
         r#"awk '{ printf "%s\r\n", $0 }'"#,
         r"{ printf '\357\273\277'; cat; echo; }",
         "{ read -r header; echo \"$header\"; sort -r; }",

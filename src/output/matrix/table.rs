@@ -4,6 +4,8 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use smallvec::SmallVec;
 
+const NO_TABLE: &str = "not a table from nurd-solve, with a header of transcript_id, gene_id and length parted by tabs";
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Level {
     Isoforms,
@@ -11,13 +13,13 @@ pub enum Level {
 }
 
 /// What tables of one annotation have in common in a row.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Feature<'a> {
     pub id: &'a [u8],
     /// An isoform's gene, or a gene's isoforms.
     pub relatives: &'a [u8],
-    /// Empty for genes, whose length depends on the sample.
-    pub length: &'a [u8],
+    /// 0 for genes, whose length depends on the sample.
+    pub length: f64,
 }
 
 /// One column of a table.
@@ -31,27 +33,30 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn parse(text: &'a [u8], column: &str) -> Result<Self> {
         let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
-        let mut lines = (1..).zip(text.lines()).filter(|(_, line)| line.iter().any(|byte| !byte.is_ascii_whitespace()));
-        let (_, header) = lines.next().context("the file is empty; did nurd-solve fail?")?;
+        ensure!(!text.trim_ascii().is_empty(), "the file is empty; did nurd-solve fail?");
+        ensure!(!text.starts_with(b"nurd\t"), "this is a stream; nurd-solve makes a table of it");
+        let mut lines = (1..).zip(text.split_str(if text.find_byte(b'\n').is_some() { "\n" } else { "\r" }));
+        let is_header = |line: &[u8]| line.contains(&b'\t') && line.to_ascii_lowercase().contains_str("gene_id");
+        let (_, header) = lines.find(|(_, line)| is_header(line)).context(NO_TABLE)?;
         // R's write.table quotes the header and all text.
         let is_quoted = header.starts_with(b"\"");
-        let unquote = |cell: &'a [u8]| match cell {
+        let unquote = |cell: &'a [u8]| match cell.trim_ascii() {
             [b'"', inner @ .., b'"'] if is_quoted => inner,
-            _ => cell,
+            cell => cell,
         };
         let titles: Vec<&[u8]> = header.split_str("\t").map(unquote).collect();
-        let level = match titles[..] {
-            [b"transcript_id", b"gene_id", b"length", ..] => Level::Isoforms,
-            [b"gene_id", b"transcript_id(s)" | b"transcript_id.s.", b"length", ..] => Level::Genes,
-            [b"nurd", ..] => bail!("this is a stream; nurd-solve makes a table of it"),
-            _ => bail!("not a table from nurd-solve: it must start with transcript_id or gene_id, parted by tabs"),
+        let find = |name: &str| titles.iter().position(|title| title.eq_ignore_ascii_case(name.as_bytes()));
+        let isoforms = find("transcript_id(s)").or(find("transcript_id.s."));
+        let (level, id, relatives, length) = match (find("transcript_id"), find("gene_id"), find("length"), isoforms) {
+            (Some(id), Some(gene), Some(length), _) => (Level::Isoforms, id, gene, Some(length)),
+            (None, Some(id), _, Some(isoforms)) => (Level::Genes, id, isoforms, None),
+            _ => bail!(NO_TABLE),
         };
-        let wanted = titles.iter().position(|title| *title == column.as_bytes());
-        let wanted = wanted.with_context(|| format!("the table has no column {column}"))?;
+        let wanted = find(column).with_context(|| format!("the table has no column {column}"))?;
 
         let mut table = Self { level, features: Vec::new(), values: Vec::new() };
         let mut cells = SmallVec::<[&[u8]; 8]>::new();
-        for (number, line) in lines {
+        for (number, line) in lines.filter(|(_, line)| !line.trim_ascii().is_empty()) {
             cells.clear();
             let mut start = 0;
             for end in memchr::memchr_iter(b'\t', line).chain([line.len()]) {
@@ -59,14 +64,15 @@ impl<'a> Table<'a> {
                 start = end + 1;
             }
             ensure!(cells.len() == titles.len(), "line {number}: {} columns, not {}", cells.len(), titles.len());
-            let value = cells[wanted].trim_ascii();
+            let value = cells[wanted];
             ensure!(
                 amount(value).is_some(),
                 "line {number}: {column} is {:?}, not a number from 0 up",
                 value.as_bstr()
             );
-            let length = if level == Level::Isoforms { cells[2] } else { b"" };
-            table.features.push(Feature { id: cells[0], relatives: cells[1], length });
+            let length = length.map_or(Some(0.0), |length| amount(cells[length]));
+            let length = length.with_context(|| format!("line {number}: the length is not a number"))?;
+            table.features.push(Feature { id: cells[id], relatives: cells[relatives], length });
             table.values.push(value);
         }
         ensure!(!table.values.is_empty(), "the table has no rows");
