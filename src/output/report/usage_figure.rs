@@ -5,10 +5,12 @@ use maud::{Markup, html};
 use super::gene::{GeneView, Shares};
 use super::svg::{self, GREY, INK, PALETTE};
 
+type Percent = fn(Shares) -> f64;
+
 const WIDTH: f64 = 1100.0;
 const TOP: f64 = 62.0;
 const PANEL: f64 = 350.0;
-const PANELS: [(f64, &str, fn(Shares) -> f64); 2] =
+const PANELS: [(f64, &str, Percent); 2] =
     [(150.0, "without correction", |shares| shares.plain), (530.0, "with correction", |shares| shares.corrected)];
 /// In a study with more samples than this, the bars are too thin for labels, and are named on hovering.
 const LABELLED: usize = 48;
@@ -50,7 +52,7 @@ pub fn draw(samples: &[(&str, Vec<&GeneView>)]) -> Markup {
     svg::figure(&title, WIDTH, (bottom + 24.0).max(TOP + legend_height + 8.0), content)
 }
 
-fn bar(views: &[&GeneView], key: &[(&str, &str)], percent: fn(Shares) -> f64, at: [f64; 2], height: f64) -> Markup {
+fn bar(views: &[&GeneView], key: &[(&str, &str)], percent: Percent, at: [f64; 2], height: f64) -> Markup {
     let isoforms = || views.iter().flat_map(|view| &view.isoforms);
     let [left, top] = at;
     let mut x = left;
