@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: build examples install test demo paper
+.PHONY: build examples install test demo paper accuracy
 
 PREFIX ?= /usr/local
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -29,3 +29,7 @@ demo: examples
 # SIMULATE and PAPER hold options of those two examples, as in: make paper SIMULATE='--scenario degraded'
 paper: examples
 	@$(BUILT) examples/paper/run.sh $(SIMULATE) -- $(PAPER)
+
+# WORK keeps the libraries and the peers' results. SECTIONS picks some, as in: make accuracy SECTIONS='depths folds'
+accuracy: examples
+	@$(BUILT) benches/accuracy/run.py '$(or $(WORK),$(TARGET)/accuracy)' $(SECTIONS)
