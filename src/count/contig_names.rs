@@ -16,7 +16,9 @@ pub fn common_name(name: &[u8]) -> Vec<u8> {
     let is_number = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
     let scaffold = bare.split_str("_").nth(1).filter(|_| bare.len() < name.len());
     match (bare, scaffold.and_then(|scaffold| scaffold.rsplit_once_str("v"))) {
-        (b"m" | b"mito" | b"mtdna" | b"mitochondrion_genome", _) => b"mt".to_vec(),
+        (b"m" | b"mito" | b"mtdna" | b"mitochondria", _) => b"mt".to_vec(),
+        (b"mitochondrion_genome" | b"dmel_mitochondrion_genome", _) => b"mt".to_vec(),
+        (b"c" | b"pltd" | b"chloroplast", _) => b"pt".to_vec(),
         (_, Some((id, version))) if id.get(2..).is_some_and(is_number) && is_number(version) => {
             [id, version].join(&b'.')
         }

@@ -19,7 +19,8 @@ fn header(contigs: &[(&str, u32)]) -> String {
 #[test]
 fn usual_aliases_count_as_if_the_names_agreed() {
     let aliases = [["1", "chr1"], ["MT", "chrM"], ["Chr2L", "2L"], ["KI270706.1", "chr1_KI270706v1_random"]];
-    for [ours, theirs] in aliases.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]) {
+    let organelles = [["ChrC", "Pt"], ["ChrC", "chloroplast"], ["ChrM", "mitochondria"]];
+    for [ours, theirs] in aliases.into_iter().chain(organelles).flat_map(|[a, b]| [[a, b], [b, a]]) {
         let expected = with_gene_on(ours, &read_on(ours)).output(&format!("{COUNT} reads"));
         for header in [String::new(), header(&[(theirs, 9000)])] {
             let outcome = with_gene_on(ours, &(header + &read_on(theirs))).run(&format!("{COUNT} reads"));
