@@ -47,7 +47,7 @@ pub fn settle(records: &mut [Record], fragment: &mut impl FnMut(&mut [Record])) 
     if !is_one_fragment(records.iter()) {
         records.sort_unstable_by_key(Record::suffix);
         records.chunk_by_mut(|a, b| a.suffix() == b.suffix()).for_each(|named| settle(named, fragment));
-    } else if is_pair || records.iter().any(|record| record.places > 1) {
+    } else if is_pair || records.iter().any(|record| record.places > 1 || record.is_middle()) {
         fragment(records);
     } else {
         // A read has one primary record, so these are different reads that share a name.

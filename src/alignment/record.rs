@@ -13,6 +13,8 @@ pub mod flag {
     pub const REVERSE: u16 = 0x10;
     pub const FIRST: u16 = 0x40;
     pub const LAST: u16 = 0x80;
+    /// Of a template with three or more segments.
+    pub const MIDDLE: u16 = PAIRED | FIRST | LAST;
     pub const SECONDARY: u16 = 0x100;
     pub const QC_FAILED: u16 = 0x200;
     pub const DUPLICATE: u16 = 0x400;
@@ -69,6 +71,7 @@ impl Traits {
     const SECOND: u8 = 1 << 4;
     const SECONDARY: u8 = 1 << 5;
     const HAS_MATE: u8 = 1 << 6;
+    const MIDDLE: u8 = 1 << 7;
 
     pub fn new(flags: u16, second: bool, suffix: u8) -> Self {
         let bit = |set: bool, bit: u8| u8::from(set) * bit;
@@ -76,6 +79,7 @@ impl Traits {
             suffix
                 | bit(flags & flag::REVERSE != 0, Self::REVERSE)
                 | bit(second, Self::SECOND)
+                | bit(flags & flag::MIDDLE == flag::MIDDLE, Self::MIDDLE)
                 | bit(flags & flag::SECONDARY != 0, Self::SECONDARY)
                 | bit(flags & (flag::PAIRED | flag::MATE_UNMAPPED) == flag::PAIRED, Self::HAS_MATE),
         )
@@ -90,6 +94,10 @@ impl Record {
 
     pub(super) fn is_second(&self) -> bool {
         self.traits.0 & Traits::SECOND != 0
+    }
+
+    pub(super) fn is_middle(&self) -> bool {
+        self.traits.0 & Traits::MIDDLE != 0
     }
 
     pub(super) fn is_secondary(&self) -> bool {

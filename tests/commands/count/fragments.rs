@@ -93,7 +93,10 @@ fn places_that_share_positions_are_paired_by_hit_index_or_else_by_flag() {
 
 #[test]
 fn a_fragment_weighs_one_whatever_its_records() {
-    let cases: [&[&str]; 9] = [
+    let cases: [&[&str]; 11] = [
+        // Both of 0x40 and 0x80 mark a middle segment, and each segment points at the next.
+        &["r 65 chr1 201 50M = 301", "r 193 chr1 301 50M = 401", "r 145 chr1 401 50M = 201"],
+        &["r 225 chr1 201 50M = 401", "r 209 chr1 401 50M = 201"],
         &["r 0 chr1 201 50M", "r 256 chr1 5201 50M"],
         &["r 256 chr1 201 50M NH:i:3"],
         &["r 0 chr1 201 50M NH:i:3", "r 256 chr2 201 50M NH:i:3"],
