@@ -9,6 +9,7 @@ pub mod command;
 pub mod count;
 pub mod counts;
 pub mod genes;
+mod gzip;
 pub mod knob;
 pub mod loci;
 pub mod model;

@@ -10,7 +10,6 @@ mod columns;
 mod dialect;
 mod foreign;
 mod gff;
-pub(crate) mod gzip;
 mod loci;
 mod names;
 mod notes;
@@ -22,6 +21,7 @@ use anyhow::{Context, Result};
 
 use crate::command::Input;
 use crate::genes::{Genes, Position};
+use crate::gzip;
 
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// The last base that SAM can address.

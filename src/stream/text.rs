@@ -1,10 +1,11 @@
 //! Cuts a stream's text into blocks of whole lines, and undoes what editors and R do to it.
 
-use std::io::{Cursor, Read};
+use std::io::Read;
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
-use flate2::read::MultiGzDecoder;
+
+use crate::gzip;
 
 /// Small enough to stay in cache from reading to parsing.
 const BLOCK: usize = 1 << 18;
@@ -17,12 +18,9 @@ pub struct Text {
 }
 
 impl Text {
-    pub fn new(mut reader: Box<dyn Read + Send>) -> Result<Self> {
-        let mut start = first_bytes(&mut reader)?;
-        if start.starts_with(b"\x1f\x8b") {
-            reader = Box::new(MultiGzDecoder::new(Cursor::new(start).chain(reader)));
-            start = first_bytes(&mut reader)?;
-        }
+    pub fn new(reader: Box<dyn Read + Send>) -> Result<Self> {
+        let (mut reader, mut start) = (gzip::inflated(reader)?, Vec::new());
+        reader.by_ref().take(4).read_to_end(&mut start)?;
         match start[..] {
             [0xef, 0xbb, 0xbf, ..] => drop(start.drain(..3)),
             [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => bail!("the text is UTF-16; save it as UTF-8"),
@@ -57,12 +55,6 @@ impl Text {
             }
         }
     }
-}
-
-fn first_bytes(reader: &mut impl Read) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(4).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }
 
 /// Ends lines in LF, and unquotes the rows whose kind is quoted, as R's write.table leaves them.

@@ -155,7 +155,7 @@ fn a_stream_cut_anywhere_is_refused() {
         folder.refuses(&format!("{command} /dev/null"), "empty");
         folder.refuses(&format!("{command} absent"), "absent: No such file");
     }
-    folder.refuses("gzip < s > z; head -c -4 z | nurd-solve", "stdin: ");
+    folder.refuses("gzip < s > z; head -c -4 z | nurd-solve", "stdin: cut or damaged gzip data");
     folder.refuses("printf '@HD\\tVN:1.6\\n' | nurd-solve", "nurd-count -a");
     folder.refuses("nurd-solve /dev/zero", "a line is longer than the limit");
 }

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::{names, whole};
-use crate::annotation::gzip::inflated;
 use crate::command::Input;
+use crate::gzip::inflated;
 use table::{Feature, Level, Table, amount};
 
 /// The title of the column that fills the matrix.

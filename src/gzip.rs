@@ -1,4 +1,4 @@
-//! Inflates an annotation that is gzipped or bgzipped.
+//! Inflates text that is gzipped or bgzipped.
 
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
