@@ -61,7 +61,8 @@ impl Isoforms {
     pub fn finish(mut self, are_numbered: bool) -> Result<(Genes, Vec<Line>, Vec<usize>)> {
         ensure!(!self.rows.is_empty(), "the stream has no `isoform` rows");
         let (mut genes, mut reordered) = (self.builder.finish(), Vec::new());
-        if are_numbered && !self.rows.is_sorted() {
+        // awk's default separator drops an empty symbol, and so the number, from the rows that it edits.
+        if are_numbered && self.rows.iter().all(|(number, _)| number.is_some()) && !self.rows.is_sorted() {
             let mut order: Vec<usize> = (0..self.rows.len()).collect();
             order.sort_unstable_by_key(|&row| self.rows[row]);
             self.rows.sort_unstable();

@@ -74,6 +74,7 @@ fn edited_streams_mean_the_same() {
         clean.replace("101-200,301-400", "301-400,101-150,151-200,").replace("1-2\n", "1,2\n"),
         clean.replace("class\t300\t", "class\t100\tchr1\t+\tB\t0\t150\t.\t0\t1-2\nclass\t200\t"),
         clean.replace("301\t400\t100\t0", "301\t400\t60\t0\nexon\tA\tchr1\t+\t301\t400\t40\t0"),
+        clean.replace("1-500\t\t4", "1-500"),
         each_row(&clean, |row| pad(row, "\t")),
         each_row(&clean, |row| pad(row, "\tNA")),
         each_row(&clean, |row| format!("\"{}\"", row.replace('\t', "\"\t\""))),
