@@ -19,6 +19,8 @@ pub struct Attributes<'a> {
     pub symbol: &'a [u8],
     /// GFF3's `Name`, which on a gene's line is its symbol.
     pub name: &'a [u8],
+    /// The list that `gffread --tlf` writes in place of exon lines, as in `1-100,201-300`.
+    pub exons: &'a [u8],
     /// Whether values are percent-encoded.
     pub is_gff3: bool,
     unread: &'a [u8],
@@ -78,6 +80,7 @@ impl<'a> Attributes<'a> {
             // GTF that was converted from GFF3 keeps these as ordinary attributes.
             b"ID" if assigned => &mut self.id,
             b"Parent" if assigned => &mut self.parents,
+            b"exons" if assigned => &mut self.exons,
             b"Name" => &mut self.name,
             _ => return Ok(()),
         };

@@ -1,6 +1,7 @@
 //! GTF and GFF3: a feature on each line, with 1-based, closed coordinates.
 
 use anyhow::Result;
+use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use smallvec::SmallVec;
 
@@ -61,8 +62,7 @@ impl Parser {
         if kind.declares() {
             attributes.complete()?;
             self.exons.clear();
-            declare(place(parts.lines)?, contig, &attributes, parts);
-            return Ok(());
+            return declare(place(parts.lines)?, contig, &attributes, parts);
         }
         let key = [contig, attributes.parents, attributes.transcript, attributes.gene];
         // memcmp is very slow on the dangling pointer of an empty slice: it took a third of the time.
@@ -116,7 +116,7 @@ impl Owners {
 }
 
 /// Adds the line of a gene, a transcript or another possible parent.
-fn declare(part: Part, contig: &[u8], attributes: &Attributes, parts: &mut Parts) {
+fn declare(part: Part, contig: &[u8], attributes: &Attributes, parts: &mut Parts) -> Result<()> {
     let mut add = |value| parts.names.add(&attributes.decoded(value));
     let parent = attributes.parents.split(|&byte| byte == b',').next().unwrap_or_default().trim_ascii();
     let (contig, gene) = (add(contig), add(if parent.is_empty() { attributes.gene } else { parent }));
@@ -130,12 +130,18 @@ fn declare(part: Part, contig: &[u8], attributes: &Attributes, parts: &mut Parts
         parts.add_symbol(gene.or(id), &attributes.decoded(attributes.symbol));
     }
     if id == Name::NONE {
-        return;
+        return Ok(());
     }
     if part.kind == Kind::Transcript && !parent.is_empty() {
         parts.parents.entry(id).or_insert(gene);
     }
-    parts.parts.push(Part { id, gene, contig, ..part });
+    let own = Part { id, gene, contig, ..part };
+    parts.parts.push(own);
+    for (start, end) in attributes.exons.split(|&byte| byte == b',').filter_map(|exon| exon.split_once_str("-")) {
+        let Part { span, fault, .. } = placed(Kind::Exon, own.line, b".", [start, end], b".")?;
+        parts.parts.push(Part { kind: Kind::Exon, span, fault: own.fault.or(fault), ..own });
+    }
+    Ok(())
 }
 
 /// A part with its place or its fault, and no names yet.

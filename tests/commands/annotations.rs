@@ -314,7 +314,9 @@ fn names_are_decoded_and_safe_in_a_table() {
 }
 
 #[test]
-fn bed_from_gffread_keeps_its_genes() {
+fn the_one_line_forms_of_gffread_keep_their_exons_and_genes() {
+    let tlf = gff(&["c transcript 1 300 - ID=T;exonCount=2;exons=1-100,201-300;geneID=G"]);
+    loads(tlf, &["T G c - 1-100,201-300"]);
     let file =
         table(&["c 0 50 A 100 + 0 50 0,0,0 1 50, 0, CDS=0:50;geneID=G;gene_name=abc", "c 0 9 B 0 + 0 0 0 1 9 0 x"]);
     loads(file, &["A G c + 1-50", "B B c + 1-9"]);
