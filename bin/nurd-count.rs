@@ -1,4 +1,5 @@
 use std::io;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -64,6 +65,7 @@ fn run(mut parser: lexopt::Parser) -> Result<()> {
         return Err(bad_usage("--sample needs a name without tabs or line breaks"));
     }
     command::use_threads(threads)?;
-    let stream = count::count(&options, |line| command::note(NAME, line))?;
-    Ok(stream.write(io::stdout().lock())?)
+    // Exiting frees memory faster than dropping does.
+    let counted = ManuallyDrop::new(count::count(&options, |line| command::note(NAME, line))?);
+    Ok(counted.write(io::stdout().lock())?)
 }

@@ -16,8 +16,10 @@ pub fn count(data: &[u8]) {
     file.write_all(data).unwrap();
     let annotation = concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/genes.gtf").into();
     let options = Options { annotation, alignments: vec![file.path().into()], sample: None, ignore_duplicates: false };
-    if let Ok(stream) = count::count(&options, |_| {}) {
-        read_back(&stream);
+    if let Ok(counted) = count::count(&options, |_| {}) {
+        let mut text = Vec::new();
+        counted.write(&mut text).unwrap();
+        Stream::read(input(&text)).unwrap();
     }
 }
 

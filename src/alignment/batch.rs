@@ -85,11 +85,11 @@ impl Batch {
         ensure!(places <= MOST_PLACES.into(), "NH is {places}, and the limit is {MOST_PLACES} places for a read");
         let first_block = self.blocks.len();
         let (contig, start) = locus.unwrap_or_default();
-        let shape = cigar::walk(cigar, start, &mut self.blocks)?;
+        let covered = cigar::walk(cigar, start, &mut self.blocks)?;
         ensure!(
-            bases == 0 || cigar.is_empty() || shape.bases == bases as u64,
+            bases == 0 || cigar.is_empty() || covered == bases as u64,
             "CIGAR covers {} bases, but SEQ has {bases}",
-            shape.bases
+            covered
         );
         let block_count = self.blocks.len() - first_block;
         let aligned = !has(flag::UNMAPPED) && locus.is_some() && block_count > 0;
@@ -98,7 +98,7 @@ impl Batch {
         } else if ignore_duplicates && has(flag::DUPLICATE) {
             Some(Rejection::Duplicate)
         } else {
-            (shape.bases > LONGEST_READ || block_count as u64 > LONGEST_READ).then_some(Rejection::Long)
+            (covered > LONGEST_READ || block_count as u64 > LONGEST_READ).then_some(Rejection::Long)
         };
         self.tally[RecordFate::of(flags, aligned, rejection, places) as usize] += 1;
 
@@ -125,7 +125,6 @@ impl Batch {
             first_block: first_block as u32,
             // These fit unless the read is long, and then they are not used.
             block_count: block_count.min(LONGEST_READ as usize) as u16,
-            clipped: shape.clipped.map(|bases| bases as u16),
             gc: gc as u16,
             bases: bases as u16,
             places,

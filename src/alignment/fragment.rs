@@ -8,8 +8,6 @@ use crate::genes::Span;
 pub struct Read<'a> {
     /// The stretches of genome between `N` operations: ascending, at least one, none empty.
     pub blocks: &'a [Span],
-    /// Soft-clipped bases at the left and the right end.
-    pub clipped: [u32; 2],
     pub reverse: bool,
     /// The second read of a pair; single reads are first reads.
     pub second: bool,

@@ -65,7 +65,7 @@ fn join<'a>(
 ) -> &'a mut [Record] {
     // Where the sign leaves a choice, the alignments themselves decide, never their order in the file.
     let key = |record: &Record| (record.contig, sign(record));
-    let content = |record: &Record| (&blocks[record.blocks()], record.clipped, record.traits, record.hit);
+    let content = |record: &Record| (&blocks[record.blocks()], record.traits, record.hit);
     records.sort_unstable_by(|a, b| {
         (key(a), a.is_second()).cmp(&(key(b), b.is_second())).then_with(|| content(a).cmp(&content(b)))
     });

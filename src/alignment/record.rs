@@ -49,7 +49,6 @@ pub struct Record {
     /// Its blocks are kept beside it, by whatever holds it.
     pub(super) first_block: u32,
     pub(super) block_count: u16,
-    pub(super) clipped: [u16; 2],
     pub(super) gc: u16,
     pub(super) bases: u16,
     /// NH, and at least 1.
@@ -144,7 +143,6 @@ impl Record {
     pub fn read<'a>(&self, blocks: &'a [Span]) -> Read<'a> {
         Read {
             blocks: &blocks[self.blocks()],
-            clipped: self.clipped.map(u32::from),
             reverse: self.traits.0 & Traits::REVERSE != 0,
             second: self.is_second(),
             gc: self.gc.into(),

@@ -12,5 +12,5 @@ mod summary;
 mod tally;
 mod worker;
 
-pub use sample::{Options, count};
+pub use sample::{Counted, Options, count};
 pub use tally::FragmentFate;

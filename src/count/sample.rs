@@ -1,11 +1,12 @@
 //! Counts a sample's files, one after another, each on all threads.
 
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
-use super::classes::ClassCounter;
+use super::classes::{ClassCounter, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
 use super::progress::Progress;
@@ -27,8 +28,20 @@ pub struct Options {
     pub ignore_duplicates: bool,
 }
 
+/// A sample's counts, ready to be written.
+pub struct Counted {
+    stream: Stream,
+    fragments: Finished,
+}
+
+impl Counted {
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        self.stream.write_with(Some(&self.fragments), out)
+    }
+}
+
 /// Counts on as many threads as rayon's pool has. `note` is given each line for the user.
-pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Stream> {
+pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     // A misspelt last file should not cost the time of all before it.
     for path in options.alignments.iter().filter(|path| *path != Path::new("-")) {
         path.metadata().with_context(|| path.display().to_string())?;
@@ -51,10 +64,10 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Stream> {
     let (fragments, exons) = rayon::join(|| classes.finish(), || exons.finish(&genes));
     summary::lines(&tally).iter().for_each(|line| note(line));
 
-    let mut stream = Stream { tallies: tally.rows(), genes, exons, fragments: Some(fragments), ..Stream::default() };
+    let mut stream = Stream { tallies: tally.rows(), genes, exons, ..Stream::default() };
     stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
     stream.meta.extend(options.sample.clone().map(|sample| ("sample".into(), sample)));
-    Ok(stream)
+    Ok(Counted { stream, fragments })
 }
 
 /// What all files and threads share.

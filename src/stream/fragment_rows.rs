@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::block::Line;
 use super::fields::{Fields, spelled_integer, take_range, wrong};
-use crate::counts::{Cell, Classes, Seen, Site};
+use crate::counts::{Cell, Cells, Classes, Seen, Site};
 use crate::genes::Genes;
 
 pub const SEEN: [(Seen, &str); 3] = [(Seen::Both, "B"), (Seen::Left, "L"), (Seen::Right, "R")];
@@ -20,7 +20,7 @@ const MOST_ISOFORMS_IN_BLOCK: usize = 1 << 26;
 pub struct FragmentRows {
     classes: Classes,
     class_lines: Vec<Line>,
-    cells: Vec<Cell>,
+    cells: Cells,
     /// Each name, and the first line that has it.
     contigs: Vec<(Box<str>, Line)>,
     indices: FxHashMap<Box<str>, u32>,
@@ -28,6 +28,8 @@ pub struct FragmentRows {
     /// The row at hand: sites with the ends of their isoforms, and those isoforms.
     places: Vec<(Site, usize, usize)>,
     isoforms: Vec<u32>,
+    /// The isoforms that the rows so far have named.
+    named: usize,
 }
 
 impl FragmentRows {
@@ -69,8 +71,8 @@ impl FragmentRows {
             let Some((first, last)) = take_range(&mut list).filter(|&(first, _)| first > before) else {
                 return Err(wrong("list of isoforms", field, "ascending numbers such as 12-15,19"));
             };
-            let held = self.classes.entries() + self.isoforms.len();
-            ensure!(held + (last - first) as usize <= MOST_ISOFORMS_IN_BLOCK, "the classes name too many isoforms");
+            self.named += (last - first) as usize + 1;
+            ensure!(self.named <= MOST_ISOFORMS_IN_BLOCK, "the classes name too many isoforms");
             self.isoforms.extend(first - 1..last);
             before = last;
         }
@@ -113,14 +115,14 @@ impl FragmentRows {
         block.renumber_contigs(&contigs);
         self.classes.append(&block.classes)?;
         self.class_lines.extend(block.class_lines.iter().map(|line| first_line + line));
-        self.cells.append(&mut block.cells);
+        self.cells.append(&block.cells);
         Ok(())
     }
 
     fn renumber_contigs(&mut self, contigs: &[u32]) {
         if contigs.iter().copied().ne(0..contigs.len() as u32) {
-            self.classes.sites_mut().for_each(|site| site.contig = contigs[site.contig as usize]);
-            self.cells.iter_mut().for_each(|cell| cell.contig = contigs[cell.contig as usize]);
+            self.classes.renumber_contigs(contigs);
+            self.cells.renumber_contigs(contigs);
         }
     }
 
@@ -129,7 +131,7 @@ impl FragmentRows {
     }
 
     /// Checks the rows against the genes, and gives them those genes' contig indices.
-    pub fn resolve(mut self, genes: &Genes) -> Result<(Classes, Vec<Cell>)> {
+    pub fn resolve(mut self, genes: &Genes) -> Result<(Classes, Cells)> {
         let known: FxHashMap<&str, u32> = genes.contigs.iter().map(|name| &**name).zip(0..).collect();
         let find = |(name, line): &(Box<str>, Line)| {
             known.get(&**name).copied().with_context(|| format!("line {line}: no isoform lies on contig {name}"))

@@ -7,6 +7,7 @@ mod fragment_rows;
 mod gene_rows;
 mod isoform_rows;
 mod read;
+mod row_text;
 mod text;
 mod write;
 

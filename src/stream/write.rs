@@ -1,27 +1,33 @@
 //! Writes a stream, or the rows that a filter adds to one.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use super::assemble::Directory;
-use super::fields::STRANDS;
-use super::fragment_rows::{REVERSE, SEEN, checksum};
+use super::fragment_rows::checksum;
+use super::row_text::Text;
 use super::{Stream, Unit, VERSION};
 use crate::bias::{Axis, GlobalCurve, LocalAxis, LocalCurve};
-use crate::counts::{ClassPlace, FragmentCounts};
-use crate::genes::{Gene, Genes};
+use crate::counts::FragmentSource;
+use crate::genes::Genes;
 use crate::overlap::write_chunks;
 
 impl Stream {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
+        self.write_with(self.fragments.as_ref(), out)
+    }
+
+    /// With these counts of the `fragment` model in place of its own.
+    pub fn write_with(&self, fragments: Option<&impl FragmentSource>, out: impl Write) -> io::Result<()> {
         let mut rows = Rows(out);
         writeln!(rows.0, "nurd\t{VERSION}")?;
         rows.meta(self.meta.iter().map(|(key, value)| (&**key, &**value)))?;
         rows.each(&Vec::from_iter(&self.tallies), 1, |text, _, ((unit, fate), count)| {
             text.row("tally").choice(*unit, &Unit::NAMES).text(fate).integer(**count).end();
         })?;
-        rows.isoforms(self)?;
+        rows.isoforms(self, fragments.is_some())?;
         rows.exons(self)?;
-        self.fragments.iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
+        fragments.into_iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;
         self.local.iter().try_for_each(|curves| rows.local(&self.genes, curves))?;
         rows.0.write_all(&self.unknown)?;
@@ -71,7 +77,7 @@ impl<W: Write> Rows<W> {
         self.0.flush()
     }
 
-    fn isoforms(&mut self, stream: &Stream) -> io::Result<()> {
+    fn isoforms(&mut self, stream: &Stream, numbered: bool) -> io::Result<()> {
         let genes = &stream.genes;
         self.each(&stream.order(), 4, |text, _, &index| {
             let isoform = &genes.isoforms[index];
@@ -80,8 +86,8 @@ impl<W: Write> Rows<W> {
             for (index, exon) in isoform.exons.iter().enumerate() {
                 text.after(if index == 0 { b'\t' } else { b',' }, exon.start + 1).after(b'-', exon.end);
             }
-            if stream.fragments.is_some() {
-                text.text(&gene.symbol).integer(index + 1);
+            if numbered {
+                text.text(&gene.symbol).integer(index as u64 + 1);
             } else if !gene.symbol.is_empty() {
                 text.text(&gene.symbol);
             }
@@ -97,108 +103,57 @@ impl<W: Write> Rows<W> {
                 text.integer(sense).integer(antisense).end();
             }
             for (bin, &[sense, antisense]) in counts.bins.iter().flat_map(|bins| bins.iter().enumerate()) {
-                text.row("bin").text(&gene.id).integer(bin + 1).integer(sense).integer(antisense).end();
+                text.row("bin").text(&gene.id).integer(bin as u64 + 1).integer(sense).integer(antisense).end();
             }
         })
     }
 
-    fn fragments(&mut self, genes: &Genes, counts: &FragmentCounts) -> io::Result<()> {
-        let FragmentCounts { classes, cells, lengths, without_bases } = counts;
-        writeln!(self.0, "numbering\t{}\t{}\nno_seq\t{without_bases}", checksum(genes), classes.len())?;
+    fn fragments<S: FragmentSource>(&mut self, genes: &Genes, counts: &S) -> io::Result<()> {
+        let ((lengths, without_bases), (classes, groups)) = (counts.totals(), counts.sizes());
+        writeln!(self.0, "numbering\t{}\t{classes}\nno_seq\t{without_bases}", checksum(genes))?;
         self.each(lengths, 1, |text, length, &count| {
             if count > 0 {
-                text.row("length").integer(length).integer(count).end();
+                text.row("length").integer(length as u64).integer(count).end();
             }
         })?;
-        self.each(&vec![(); classes.len()], 1, |text, class, ()| {
-            text.row("class").integer(classes.count(class));
-            classes.places(class).for_each(|place| text.place(genes, place));
-            text.end();
+        self.in_ranges(classes, 1, |text, range| {
+            counts.classes(range).for_each(|(count, places)| {
+                text.row("class").integer(count);
+                places.for_each(|place| text.place(genes, place));
+                text.end();
+            });
         })?;
-        self.each(cells, 1, |text, _, cell| {
-            text.row("cell").text(&genes.contigs[cell.contig as usize]).integer(cell.start + 1);
-            for &count in cell.ends.as_flattened() {
-                text.integer(count);
-            }
-            text.integer(cell.gc[0]).integer(cell.gc[1]).end();
+        self.in_ranges(groups, S::GROUP_SIZE, |text, range| {
+            counts.visit_cells(range, |cell| {
+                text.row("cell").text(&genes.contigs[cell.contig as usize]).integer(cell.start + 1);
+                for &count in cell.ends.as_flattened() {
+                    text.integer(count);
+                }
+                text.integer(cell.gc[0]).integer(cell.gc[1]).end();
+            });
         })
     }
 
-    /// Formats items in parallel. `size` is about how many short rows an item makes.
     fn each<T: Sync>(
         &mut self,
         items: &[T],
         size: usize,
         format: impl Fn(&mut Text, usize, &T) + Sync,
     ) -> io::Result<()> {
-        write_chunks(&mut self.0, items.len(), 4096 / size, |chunk| {
+        self.in_ranges(items.len(), size, |text, range| range.for_each(|index| format(text, index, &items[index])))
+    }
+
+    /// Formats items in parallel. `size` is about how many short rows an item makes.
+    fn in_ranges(
+        &mut self,
+        items: usize,
+        size: usize,
+        format: impl Fn(&mut Text, Range<usize>) + Sync,
+    ) -> io::Result<()> {
+        write_chunks(&mut self.0, items, 4096 / size, |range| {
             let mut text = Text(Vec::with_capacity(1 << 18));
-            chunk.for_each(|index| format(&mut text, index, &items[index]));
+            format(&mut text, range);
             text.0
         })
-    }
-}
-
-/// Rows in the making. Each column brings the tab before it.
-struct Text(Vec<u8>);
-
-impl Text {
-    #[inline(always)]
-    fn row(&mut self, kind: &str) -> &mut Self {
-        self.0.extend_from_slice(kind.as_bytes());
-        self
-    }
-
-    #[inline(always)]
-    fn text(&mut self, text: &str) -> &mut Self {
-        self.0.push(b'\t');
-        self.row(text)
-    }
-
-    #[inline(always)]
-    fn after(&mut self, separator: u8, value: impl itoa::Integer) -> &mut Self {
-        self.0.push(separator);
-        // Byte by byte: most numbers are too short to pay for a call to memcpy.
-        itoa::Buffer::new().format(value).bytes().for_each(|digit| self.0.push(digit));
-        self
-    }
-
-    #[inline(always)]
-    fn integer(&mut self, value: impl itoa::Integer) -> &mut Self {
-        self.after(b'\t', value)
-    }
-
-    #[inline(always)]
-    fn choice<T: PartialEq>(&mut self, value: T, names: &[(T, &str)]) -> &mut Self {
-        self.text(names.iter().find(|(named, _)| *named == value).map_or("", |(_, name)| name))
-    }
-
-    fn locus(&mut self, genes: &Genes, gene: &Gene) -> &mut Self {
-        self.text(&genes.contigs[gene.contig]).choice(gene.strand, &STRANDS)
-    }
-
-    fn place(&mut self, genes: &Genes, (site, isoforms): ClassPlace) {
-        self.text(&genes.contigs[site.contig as usize]).choice(site.reverse, &REVERSE);
-        self.choice(site.seen, &SEEN).integer(u8::from(site.unspliced));
-        for end in site.ends {
-            match end {
-                Some(position) => self.integer(position + 1),
-                None => self.text("."),
-            };
-        }
-        self.integer(site.length);
-        if isoforms.is_empty() {
-            self.text(".");
-        }
-        for (index, range) in isoforms.chunk_by(|a, b| a + 1 == *b).enumerate() {
-            self.after(if index == 0 { b'\t' } else { b',' }, range[0] + 1);
-            if let [_, .., last] = range {
-                self.after(b'-', last + 1);
-            }
-        }
-    }
-
-    fn end(&mut self) {
-        self.0.push(b'\n');
     }
 }

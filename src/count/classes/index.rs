@@ -1,5 +1,7 @@
 //! Finds the isoforms of one locus that a fragment fits.
 
+use std::ops::Range;
+
 use super::trim::Trimmed;
 use crate::genes::{Genes, Position, Span};
 use crate::loci::{LONGEST_FRAGMENT, Locus, Segment, TRIM, with_flanks};
@@ -23,36 +25,76 @@ pub struct Match {
     pub length: i32,
 }
 
+/// What is known of a segment.
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    first_cell: u32,
+    /// The part of [`Index::overlaps`] that has its exons, among a few others.
+    window: [u32; 2],
+    /// The furthest end of the unspliced RNAs that cover it.
+    unspliced_to: Position,
+}
+
 pub struct Index {
-    starts: Vec<Position>,
     pub segments: Vec<Segment>,
-    /// Per segment, and one more: its first cell.
-    pub first_cells: Vec<u32>,
-    /// Per segment, and one more: where its part of `overlaps` starts.
-    first_overlaps: Vec<u32>,
-    /// The exons on each segment.
+    /// Per segment, and one more.
+    facts: Vec<Facts>,
+    /// The exons on each window of segments.
     overlaps: Vec<u32>,
     /// Isoform by isoform, with an empty one at the end.
     exons: Vec<Exon>,
     /// Number in the annotation, and length.
     isoforms: Vec<(u32, i32)>,
-    /// Per segment: the furthest end of the unspliced RNAs that cover it.
-    unspliced_to: Vec<Position>,
 }
 
-fn running_totals(counts: impl Iterator<Item = u32>) -> Vec<u32> {
-    let totals = counts.scan(0, |total, count| {
-        *total += count;
-        Some(*total)
-    });
-    std::iter::once(0).chain(totals).collect()
+/// Segments share a window until this share of the exons on them has changed. A list for each segment would grow with
+/// the square of a gene's isoforms; so there are at most twice this many entries for each exon.
+const CHANGED_ONE_IN: u32 = 8;
+
+/// Lists exons, given the segments under each. Returns the lists, and sets each segment's part of them.
+fn list_by_window(under: &[Range<usize>], facts: &mut [Facts]) -> Vec<u32> {
+    let mut changes = vec![[0u32; 2]; facts.len()];
+    for segments in under {
+        changes[segments.start][0] += 1;
+        changes[segments.end][1] += 1;
+    }
+    // Per window: the next free entry of its list.
+    let (mut windows, mut window_of) = (Vec::with_capacity(facts.len()), Vec::with_capacity(facts.len()));
+    let (mut depth, mut changed, mut listed) = (0, 0, 0);
+    for [starting, ending] in changes {
+        (depth, changed) = (depth + starting - ending, changed + starting + ending);
+        if changed * CHANGED_ONE_IN >= depth || windows.is_empty() {
+            windows.push(listed);
+            (changed, listed) = (0, listed + depth);
+        } else {
+            listed += starting;
+        }
+        window_of.push(windows.len() - 1);
+    }
+    for (facts, &window) in facts.iter_mut().zip(&window_of) {
+        facts.window = [windows[window], *windows.get(window + 1).unwrap_or(&listed)];
+    }
+    let mut overlaps = vec![0; listed as usize];
+    for (segments, exon) in under.iter().zip(0..) {
+        for free in &mut windows[window_of[segments.start]..=window_of[segments.end - 1]] {
+            overlaps[*free as usize] = exon;
+            *free += 1;
+        }
+    }
+    overlaps
+}
+
+#[inline]
+fn search(segments: &[Segment], position: Position) -> usize {
+    segments.partition_point(|segment| segment.span.start <= position) - 1
 }
 
 impl Index {
     pub fn new(locus: &Locus, genes: &Genes) -> Self {
-        let segments = locus.segments(genes);
-        let starts: Vec<Position> = segments.iter().map(|segment| segment.span.start).collect();
-        let (mut exons, mut isoforms) = (Vec::new(), Vec::with_capacity(locus.isoforms.len()));
+        let mut segments = locus.segments(genes);
+        segments.shrink_to_fit();
+        let size: usize = locus.isoforms.iter().map(|&number| genes.isoforms[number as usize].exons.len()).sum();
+        let (mut exons, mut isoforms) = (Vec::with_capacity(size + 1), Vec::with_capacity(locus.isoforms.len()));
         for (&number, isoform) in locus.isoforms.iter().zip(0..) {
             let (first, mut offset) = (exons.len(), 0);
             for &span in &genes.isoforms[number as usize].exons {
@@ -64,47 +106,43 @@ impl Index {
             isoforms.push((number, offset as i32));
         }
 
-        let under = |span: Span| {
-            let first = starts.partition_point(|&start| start <= span.start) - 1;
-            first..first + starts[first..].iter().take_while(|&&start| start < span.end).count()
-        };
-        let ranges: Vec<_> = exons.iter().map(|exon| under(exon.span)).collect();
-        let mut depths = vec![0; segments.len()];
-        ranges.iter().cloned().flatten().for_each(|segment| depths[segment] += 1);
-        let first_overlaps = running_totals(depths.into_iter());
-        let (mut overlaps, mut next) = (vec![0; first_overlaps[segments.len()] as usize], first_overlaps.clone());
-        for (range, exon) in ranges.into_iter().zip(0..) {
-            for slot in &mut next[range] {
-                overlaps[*slot as usize] = exon;
-                *slot += 1;
+        let mut facts = Vec::with_capacity(segments.len() + 1);
+        let (mut primaries, mut next) = (locus.primaries(genes).into_iter().peekable(), Facts::default());
+        for segment in &segments {
+            while let Some(primary) = primaries.next_if(|primary| primary.span.start <= segment.span.start) {
+                next.unspliced_to = next.unspliced_to.max(primary.span.end);
             }
+            facts.push(next);
+            next.first_cell += segment.cells().count;
         }
+        facts.push(next);
+        let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
+        let overlaps = list_by_window(&Vec::from_iter(exons.iter().map(under)), &mut facts);
         exons.push(Exon { span: Span::default(), shift: 0, isoform: u32::MAX });
-        exons.shrink_to_fit();
+        Self { segments, facts, overlaps, exons, isoforms }
+    }
 
-        let (mut primaries, mut reach) = (locus.primaries(genes).into_iter().peekable(), 0);
-        let unspliced_to = starts.iter().map(|&start| {
-            while let Some(primary) = primaries.next_if(|primary| primary.span.start <= start) {
-                reach = reach.max(primary.span.end);
-            }
-            reach
-        });
-        let unspliced_to = unspliced_to.collect();
-        let first_cells = running_totals(segments.iter().map(|segment| segment.cells().count));
-        Self { starts, segments, first_cells, first_overlaps, overlaps, exons, isoforms, unspliced_to }
+    pub fn into_segments(self) -> Vec<Segment> {
+        self.segments
     }
 
     /// The segment that holds a position of the locus; `guess` is tried first.
+    #[inline]
     pub fn segment_of(&self, position: Position, guess: usize) -> usize {
         match self.segments.get(guess) {
-            Some(segment) if (segment.span.start..segment.span.end).contains(&position) => guess,
-            _ => self.starts.partition_point(|&start| start <= position) - 1,
+            Some(Segment { span, .. }) if position.wrapping_sub(span.start) < span.length() => guess,
+            _ => search(&self.segments, position),
         }
+    }
+
+    /// The cells before a segment.
+    pub fn first_cell(&self, segment: usize) -> u32 {
+        self.facts[segment].first_cell
     }
 
     /// Whether unspliced RNA reaches from a segment to a position.
     pub fn has_unspliced(&self, segment: usize, last: Position) -> bool {
-        last < self.unspliced_to[segment]
+        last < self.facts[segment].unspliced_to
     }
 
     /// The exon that a read ends in, if it starts in `exon` and follows that isoform.
@@ -124,8 +162,8 @@ impl Index {
     /// Appends the matches by ascending isoform. `left` starts in `segment`, and not to the right of `right`.
     pub fn matches(&self, segment: usize, left: &Trimmed, right: Option<&Trimmed>, found: &mut Vec<Match>) {
         let last = right.map_or(left.last, |right| right.last.max(left.last));
-        let overlaps = self.first_overlaps[segment] as usize..self.first_overlaps[segment + 1] as usize;
-        found.extend(self.overlaps[overlaps].iter().filter_map(|&first| {
+        let [from, to] = self.facts[segment].window.map(|border| border as usize);
+        found.extend(self.overlaps[from..to].iter().filter_map(|&first| {
             let exon = self.exons[first as usize];
             if !(exon.span.start..exon.span.end).contains(&left.first) {
                 return None;

@@ -34,12 +34,10 @@ impl Cells {
 
         let forward_genes = usize::from(protocol.orientations(Strand::Forward)[1] == 1.0);
         let first_slots = [0, 1].map(|reverse| if by_strand && reverse != forward_genes { cells.len() } else { 0 });
-        let rows = &library.counts.cells;
-        let before = |position| rows.partition_point(|row| (row.contig as usize, row.start) < (locus.contig, position));
         let mut gc = vec![[[0.0; 2]; 2]; cells.len()];
         let mut cell = 0;
-        for Cell { start, ends, gc: totals, .. } in &rows[before(locus.span.start)..before(locus.span.end)] {
-            cell += cells.borders[cell + 1..].iter().take_while(|&border| border <= start).count();
+        for Cell { start, ends, gc: totals, .. } in library.counts.cells.within(locus.contig, locus.span) {
+            cell += cells.borders[cell + 1..].iter().take_while(|&&border| border <= start).count();
             for side in 0..2 {
                 (0..2).for_each(|reverse| cells.ends[first_slots[reverse] + cell][side] += ends[side][reverse] as f32);
                 gc[cell][side][0] += totals[side] as f32;
