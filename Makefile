@@ -1,7 +1,7 @@
 SHELL := bash
 .SHELLFLAGS := -eu -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: build examples install test demo paper accuracy
+.PHONY: build examples install test demo paper accuracy bench
 
 PREFIX ?= /usr/local
 TARGET := $(or $(CARGO_TARGET_DIR),target)
@@ -33,3 +33,7 @@ paper: examples
 # WORK keeps the libraries and the peers' results. SECTIONS picks some, as in: make accuracy SECTIONS='depths folds'
 accuracy: examples
 	@$(BUILT) benches/accuracy/run.py '$(or $(WORK),$(TARGET)/accuracy)' $(SECTIONS)
+
+# As above; docs/performance.md has the variables, as in: make bench ANNOTATION=gencode.gtf.gz SECTIONS='table wide'
+bench: examples
+	@$(BUILT) benches/speed/bench.py '$(or $(WORK),$(TARGET)/bench)' $(SECTIONS)
