@@ -73,6 +73,16 @@ fn a_five_prime_bias_is_corrected() {
 }
 
 #[test]
+fn a_hump_is_corrected() {
+    assert_ratio("--scenario hump --fragments 50000", 2, 0.9);
+}
+
+#[test]
+fn single_reads_of_short_fragments_lose_nothing_to_the_curves() {
+    assert_ratio("--scenario uniform --fragments 50000 --single-end --read-length 75 --fragment-length 150", 2, 1.05);
+}
+
+#[test]
 fn unstranded_single_reads_are_corrected() {
     assert_ratio("--scenario degraded --fragments 50000 --single-end --unstranded --read-length 75", 2, 0.8);
 }
