@@ -17,11 +17,19 @@ pub enum Axis {
     Three,
     /// The fragment's GC content, in percent.
     Gc,
+    /// The length of a single read's fragment, in nt: a factor on the prior.
+    Length,
 }
 
 impl Axis {
-    pub const NAMES: [(Self, &str); 5] =
-        [(Self::Bin, "bin"), (Self::Tail, "tail"), (Self::Five, "five"), (Self::Three, "three"), (Self::Gc, "gc")];
+    pub const NAMES: [(Self, &str); 6] = [
+        (Self::Bin, "bin"),
+        (Self::Tail, "tail"),
+        (Self::Five, "five"),
+        (Self::Three, "three"),
+        (Self::Gc, "gc"),
+        (Self::Length, "length"),
+    ];
 }
 
 /// The library's curve. Absent axes are flat; a fitted curve always has the `Bin` axis, so it is never empty.

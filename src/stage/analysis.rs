@@ -37,9 +37,7 @@ impl<'a> Analysis<'a> {
                 let counts = stream.fragments.as_ref().context(
                     "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
                 )?;
-                let library = fragment::Library::new(&stream.genes, counts, settings.fragment_length)?;
-                notes.extend(library.notes());
-                Library::Fragment(Box::new(library))
+                Library::Fragment(Box::new(fragment::Library::new(&stream.genes, counts, settings.fragment_length)?))
             }
             Model::Urd => papers(papers::Model::Urd),
             Model::GnUrd => papers(papers::Model::GnUrd),
@@ -89,8 +87,11 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    /// One estimate for each isoform.
-    pub fn estimate(&mut self, global: &GlobalCurve, local: &[LocalCurve], extras: Extras) -> Vec<Estimate> {
+    /// One estimate for each isoform. Without `local` curves, under those of [`Self::local_in_use`].
+    pub fn estimate(&mut self, global: &GlobalCurve, local: Option<&[LocalCurve]>, extras: Extras) -> Vec<Estimate> {
+        if let Library::Fragment(library) = &self.library {
+            self.notes.extend(library.note(global));
+        }
         let corrects_length = self.corrects_length();
         if !corrects_length && self.settings.length_correction.is_none() {
             self.notes.push(
@@ -108,7 +109,7 @@ impl<'a> Analysis<'a> {
 
     /// The estimates under flat curves.
     pub fn uncorrected(&self) -> Vec<Estimate> {
-        self.solve(&GlobalCurve::default(), &self.flat_local(), Extras::default(), self.corrects_length())
+        self.solve(&GlobalCurve::default(), Some(&self.flat_local()), Extras::default(), self.corrects_length())
     }
 
     pub fn corrects_length(&self) -> bool {
@@ -125,11 +126,18 @@ impl<'a> Analysis<'a> {
         }
     }
 
-    fn solve(&self, global: &GlobalCurve, local: &[LocalCurve], extras: Extras, by_length: bool) -> Vec<Estimate> {
+    fn solve(
+        &self,
+        global: &GlobalCurve,
+        local: Option<&[LocalCurve]>,
+        extras: Extras,
+        by_length: bool,
+    ) -> Vec<Estimate> {
         let mut estimates = match &self.library {
-            Library::Fragment(library) => library.estimate(global, local, extras),
+            Library::Fragment(library) => library.estimate(global, local.or(self.stream.local.as_deref()), extras),
             Library::Papers(library, model) => {
-                papers::estimate(library, *model, global, local, self.stream.fragments_per_read(), extras)
+                let local = local.map_or_else(|| self.local_in_use(global), Cow::Borrowed);
+                papers::estimate(library, *model, global, &local, self.stream.fragments_per_read(), extras)
             }
         };
         if !by_length {

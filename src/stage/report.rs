@@ -84,7 +84,7 @@ fn summarise(path: &Path, file_name: &str, request: &Request) -> Result<(Sample,
     let mut changes = Changes::default();
     if !request.multiqc {
         let local = analysis.local_in_use(&global);
-        let estimates = [analysis.uncorrected(), analysis.estimate(&global, &local, Extras::default())];
+        let estimates = [analysis.uncorrected(), analysis.estimate(&global, Some(&local), Extras::default())];
         let tables = estimates.each_ref().map(|estimates| Table::new(&stream.genes, stream.order(), estimates, 0.0));
         let top = request.top.unwrap_or((FIGURES / request.paths.len()).clamp(2, 8));
         let coverage = |gene| coverage(&stream, &analysis, gene, (&global, &local), &estimates);

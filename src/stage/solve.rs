@@ -38,9 +38,8 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
 
     let mut analysis = Analysis::new(&stream, arguments.options)?;
     let global = analysis.global();
-    let local = analysis.local_in_use(&global);
     let extras = Extras { details: details.is_some(), replicates: outputs.bootstraps, seed: outputs.seed };
-    let estimates = analysis.estimate(&global, &local, extras);
+    let estimates = analysis.estimate(&global, None, extras);
     let table = Table::new(&stream.genes, stream.order(), &estimates, analysis.library_size(&estimates));
     analysis.notes.iter().chain(&stream.note_on_unknown()).for_each(|message| note(command, message));
 
@@ -53,7 +52,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     whole::to_stdout(|out| if outputs.genes { table.write_genes(out) } else { table.write_isoforms(out) })
         .context("cannot write the table")?;
     // Exiting frees memory faster than dropping does.
-    std::mem::forget((analysis, local));
+    std::mem::forget(analysis);
     std::mem::forget((stream, estimates));
     Ok(())
 }

@@ -1,66 +1,93 @@
-//! The cells of one locus, with the fragment ends and the GC content seen in each.
+//! The cells of one locus, with the fragment ends seen in each.
+//!
+//! Where ends are sparse, the stream's cells are joined: finer ones would cost time and tell nothing.
 
-use super::Library;
+use std::ops::Range;
+
+use super::{Library, gc};
 use crate::counts::{Cell, Seen};
 use crate::genes::{Position, Span, Strand};
 use crate::knob::knob;
+use crate::loci::Pieces;
 
+/// At most this many cells are joined.
+const MOST_JOINED: u32 = 8;
+/// Isoforms times segments beyond which a locus's short segments are joined too, so that it is not quadratic.
+const CROWDED: usize = 1 << 20;
+const CROWDED_WIDTH: u32 = 64;
+
+/// A *slot* is a cell as one strand's genes see it. Where strands cannot be told apart, they share their slots.
 pub struct Cells {
     /// Each cell's start, and the last one's end.
     pub borders: Vec<Position>,
+    /// The first slots of `[forward, reverse]` genes.
+    first_slots: [usize; 2],
+    /// Per slot.
+    pub widths: Vec<f32>,
     pub exonic: Vec<bool>,
-    /// Whether each strand has its own slots: the cells once for forward genes, then once for reverse ones.
-    pub by_strand: bool,
-    /// Per slot: `[left, right]` ends.
+    /// Per slot: `[left, right]` ends, and the GC percentage of their fragments, which is empty if unknown.
     pub ends: Vec<[f32; 2]>,
-    /// Per cell: the GC percentage of the fragments with their `[left, right]` end there. Empty if unknown.
     pub gc: Vec<[f32; 2]>,
 }
 
 impl Cells {
     pub fn new(library: &Library, index: usize) -> Self {
-        let (Library { genes, protocol, .. }, locus) = (library, &library.loci.loci[index]);
-        let (mut borders, mut exonic) = (Vec::new(), Vec::new());
-        for segment in locus.segments(genes) {
-            let cells = segment.cells();
-            borders.extend((0..cells.count).map(|cell| cells.piece(cell).start));
-            exonic.resize(borders.len(), segment.exonic);
-        }
-        borders.push(locus.span.end);
-        let has_strand = |&isoform: &u32| library.strand_of(isoform as usize) != Strand::Unknown;
-        let by_strand = protocol.is_stranded() && locus.isoforms.iter().all(has_strand);
-        let ends = vec![[0.0; 2]; exonic.len() * (1 + usize::from(by_strand))];
-        let mut cells = Self { borders, exonic, by_strand, ends, gc: Vec::new() };
+        let (protocol, locus) = (&library.protocol, &library.loci.loci[index]);
+        let rows: Vec<Cell> = library.counts.cells.within(locus.contig, locus.span).collect();
+        let (borders, exonic) = cut(library, index, &rows);
+        let count = exonic.len();
 
-        let forward_genes = usize::from(protocol.orientations(Strand::Forward)[1] == 1.0);
-        let first_slots = [0, 1].map(|reverse| if by_strand && reverse != forward_genes { cells.len() } else { 0 });
-        let mut gc = vec![[[0.0; 2]; 2]; cells.len()];
-        let mut cell = 0;
-        for Cell { start, ends, gc: totals, .. } in library.counts.cells.within(locus.contig, locus.span) {
-            cell += cells.borders[cell + 1..].iter().take_while(|&&border| border <= start).count();
+        let has = |strand| locus.isoforms.iter().any(|&isoform| library.strand_of(isoform as usize) == strand);
+        let by_strand = protocol.is_stranded() && !has(Strand::Unknown);
+        let strands = [Strand::Forward, Strand::Reverse].map(|strand| !by_strand || has(strand));
+        let copies = 1 + usize::from(by_strand && strands == [true; 2]);
+        let first_slots = [0, (copies - 1) * count];
+        // By the orientation of a fragment's first read: where it counts, if any gene here can have given it.
+        let flipped = protocol.orientations(Strand::Forward)[1] == 1.0;
+        let targets = [flipped, !flipped].map(usize::from).map(|strand| strands[strand].then_some(first_slots[strand]));
+        let widths: Vec<f32> = borders.windows(2).map(|cell| (cell[1] - cell[0]) as f32).collect();
+        let ends = vec![[0.0; 2]; copies * count];
+        let mut cells = Self {
+            borders,
+            first_slots,
+            widths: widths.repeat(copies),
+            exonic: exonic.repeat(copies),
+            ends,
+            gc: Vec::new(),
+        };
+
+        let (mut totals, mut cell) = (vec![[gc::Total::default(); 2]; count], 0);
+        for Cell { start, ends, gc, .. } in &rows {
+            while cells.borders[cell + 1] <= *start {
+                cell += 1;
+            }
             for side in 0..2 {
-                (0..2).for_each(|reverse| cells.ends[first_slots[reverse] + cell][side] += ends[side][reverse] as f32);
-                gc[cell][side][0] += totals[side] as f32;
-                gc[cell][side][1] += ends[side][0] as f32 + ends[side][1] as f32;
+                for (target, &ends) in targets.iter().zip(&ends[side]) {
+                    target.inspect(|first| cells.ends[first + cell][side] += ends as f32);
+                    totals[cell][side].fragments += ends as f32;
+                }
+                totals[cell][side].percent += gc[side] as f32;
             }
         }
         for part in library.parts[index].iter().filter(|part| part.shared) {
             let site = library.counts.classes.place(part.place as usize).0;
             for (side, unseen) in [(0, Seen::Right), (1, Seen::Left)] {
-                if let Some(end) = site.ends[side].filter(|_| site.seen != unseen) {
-                    let slot = first_slots[usize::from(site.reverse)] + cells.cell_of(end);
-                    cells.ends[slot][side] += part.count as f32;
+                if let (Some(end), Some(first)) = (site.ends[side], targets[usize::from(site.reverse)])
+                    && site.seen != unseen
+                {
+                    let slot = first + cells.cell_of(end);
+                    cells.ends[slot][side] += part.count;
                 }
             }
         }
         if let Some(usual) = library.mean_gc {
-            cells.smooth_gc(&gc, usual as f32);
+            cells.gc = gc::percentages(&totals, &widths, &exonic, usual as f32, protocol).repeat(copies);
         }
         cells
     }
 
     pub fn len(&self) -> usize {
-        self.exonic.len()
+        self.borders.len() - 1
     }
 
     pub fn span(&self, cell: usize) -> Span {
@@ -73,33 +100,37 @@ impl Cells {
     }
 
     pub fn first_slot(&self, strand: Strand) -> usize {
-        if self.by_strand && strand == Strand::Reverse { self.len() } else { 0 }
+        self.first_slots[usize::from(strand == Strand::Reverse)]
     }
 
-    /// Takes each cell's GC from its own fragments and, fading with the exonic distance, from its neighbours'.
-    fn smooth_gc(&mut self, totals: &[[[f32; 2]; 2]], usual: f32) {
-        /// The library's mean counts as this many fragments, and so decides only far from any.
-        const PRIOR: f32 = 1e-3;
-        let reach = knob("gcreach", 30.0) as f32;
-        let exons: Vec<usize> = (0..self.len()).filter(|&cell| self.exonic[cell]).collect();
-        let fade =
-            |pair: &[usize]| (-0.5 * (self.span(pair[0]).length() + self.span(pair[1]).length()) as f32 / reach).exp();
-        let fades: Vec<f32> = exons.windows(2).map(fade).collect();
-        let mut sums = totals.to_vec();
-        let mut pass = |steps: &mut dyn Iterator<Item = (&[usize], &f32)>, from: usize| {
-            let mut carried = [[0.0; 2]; 2];
-            for (pair, fade) in steps {
-                for (side, kind) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-                    carried[side][kind] = (carried[side][kind] + totals[pair[from]][side][kind]) * fade;
-                    sums[pair[1 - from]][side][kind] += carried[side][kind];
-                }
-            }
-        };
-        pass(&mut exons.windows(2).zip(&fades), 0);
-        pass(&mut exons.windows(2).zip(&fades).rev(), 1);
-        let percent = |[total, count]: [f32; 2], prior: f32| ((total + prior * usual) / (count + prior)).min(100.0);
-        let smoothed = sums.into_iter().zip(&self.exonic);
-        self.gc =
-            smoothed.map(|(sums, &exonic)| sums.map(|sum| percent(sum, if exonic { PRIOR } else { 1.0 }))).collect();
+    pub fn slots(&self, span: Span, strand: Strand) -> Range<usize> {
+        let first = self.first_slot(strand);
+        first + self.cell_of(span.start)..first + self.cell_of(span.end - 1) + 1
     }
+}
+
+/// The borders of the joined cells, and whether each is exonic.
+fn cut(library: &Library, index: usize, mut rows: &[Cell]) -> (Vec<Position>, Vec<bool>) {
+    let locus = &library.loci.loci[index];
+    let segments = locus.segments(library.genes);
+    let crowded = segments.len() * locus.isoforms.len() > CROWDED;
+    let (mut borders, mut exonic) = (Vec::<Position>::new(), Vec::new());
+    let enough = knob("enough", 12.0) as f32;
+    for segment in segments {
+        let inside = rows.iter().take_while(|row| row.start < segment.span.end).count();
+        let ends: f32 = rows[..inside].iter().flat_map(|row| row.ends.as_flattened()).map(|&ends| ends as f32).sum();
+        rows = &rows[inside..];
+        let fine = segment.cells();
+        let joined = if segment.exonic { (enough * fine.count as f32 / ends) as u32 } else { 0 };
+        let groups = Pieces::new(Span { start: 0, end: fine.count }, joined.min(MOST_JOINED - 1) + 1);
+        for start in (0..groups.count).map(|group| fine.piece(groups.piece(group).start).start) {
+            let continues = segment.exonic && exonic.last() == Some(&true);
+            if !(crowded && continues && start - borders[borders.len() - 1] < CROWDED_WIDTH) {
+                borders.push(start);
+                exonic.push(segment.exonic);
+            }
+        }
+    }
+    borders.push(locus.span.end);
+    (borders, exonic)
 }

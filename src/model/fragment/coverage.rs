@@ -3,11 +3,11 @@
 use rayon::prelude::*;
 
 use super::Library;
-use super::local::Fit;
+use super::estimate::Local;
+use super::fit::{Fit, ROUGH};
 use super::tables::Tables;
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::genes::Span;
-use crate::solve::ROUGH;
 
 /// Fragment ends per base in one cell: as seen, as fitted with the curves, and as fitted without any.
 pub struct Coverage {
@@ -28,7 +28,8 @@ impl Library<'_> {
         let [tables, no_tables] = [global, &GlobalCurve::default()].map(|curve| Tables::new(curve, &self.protocol));
         let mut coverage = Vec::new();
         for locus in loci {
-            let (fit, mut flat) = (self.solved(locus, &tables, local), Fit::new(self, locus, &no_tables));
+            let (fit, mut flat) =
+                (self.solved(locus, &tables, &Local::Given(local)), Fit::new(self, locus, &no_tables));
             flat.solve(&no_tables, ROUGH);
             let [fitted, flat] = [&fit, &flat].map(|fit| fit.rates.expected_ends(&fit.levels));
             let cells = &fit.rates.layout.cells;

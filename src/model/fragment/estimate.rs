@@ -1,154 +1,171 @@
-//! With the curves held: each isoform's fragments and effective length.
+//! Each isoform's fragments and effective length, with the curves held.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::Library;
-use super::local::Fit;
+use super::fit::{Fit, ROUGH};
+use super::spread::Spread;
 use super::tables::Tables;
+use super::uncertainty::Doubts;
+use super::{Library, weights};
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::knob::knob;
-use crate::model::{Details, Estimate, Extras};
-use crate::solve::Problem;
-use crate::solve::posterior::{Posterior, Prior};
+use crate::model::{Estimate, Extras};
+use crate::solve::posterior::{Kin, Posterior, Prior};
+use crate::solve::{Problem, gradient};
 
-/// Per molecule: the first track of its gene. Unspliced RNAs stand alone.
-fn families(fit: &Fit) -> Vec<Option<u32>> {
-    let layout = &fit.rates.layout;
-    let first = |gene| layout.tracks.iter().position(|track| track.gene == gene).map(|at| at as u32);
-    layout.tracks.iter().map(|track| first(track.gene)).chain(layout.unspliced.iter().map(|_| None)).collect()
+/// The prior is learned from isoforms that would have this many fragments if they matched their siblings.
+const TELLING_COUNT: f64 = 20.0;
+/// A cell's noise tells in full up to about this many ends, so that the deepest genes do not decide alone.
+const TELLING_ENDS: f64 = 20.0;
+
+/// Where the local curves come from.
+pub(super) enum Local<'a> {
+    Given(&'a [LocalCurve]),
+    /// Each locus is fitted when it is solved, which saves laying it out twice and holding all curves.
+    Fitted(Spread),
 }
 
-fn noise(fit: &Fit) -> [f64; 2] {
-    let (expected, cells) = (fit.rates.expected_ends(&fit.levels), &fit.rates.layout.cells);
-    let mut sums = [0.0; 2];
-    for slot in (0..expected.len()).filter(|slot| cells.exonic[slot % cells.len()]) {
-        for side in 0..2 {
-            let weight = f64::from(fit.rates.local[slot][side]);
-            let mean = f64::from(expected[slot][side]) / weight;
-            let w = 1.0 / (1.0 + mean / 20.0);
-            sums[0] += w * (f64::from(cells.ends[slot][side]) - mean) * (weight - 1.0);
-            sums[1] += w * mean / f64::from(cells.span(slot % cells.len()).length());
-        }
-    }
-    sums
-}
-
-fn discounted(fit: &Fit, noise: f64) -> Problem {
-    let (problem, layout) = (&fit.rates.problem, &fit.rates.layout);
-    let lengths =
-        layout.tracks.iter().map(|track| track.length).chain(layout.unspliced.iter().map(|it| it.span.length()));
-    let depths: Vec<f64> = fit.counts().iter().zip(lengths).map(|(count, length)| count / f64::from(length)).collect();
-    let mut result = problem.clone();
-    let mut pulls = vec![[1e-300; 2]; depths.len()];
-    for ((count, members, weights), kept) in problem.rows().zip(&mut result.counts) {
-        let depth: f64 = members.iter().map(|&member| depths[member as usize]).sum();
-        let mean: f64 = members.iter().zip(weights).map(|(&member, weight)| weight * fit.levels[member as usize]).sum();
-        *kept = count / (1.0 + noise * depth);
-        for (&member, weight) in members.iter().zip(weights) {
-            let pull = &mut pulls[member as usize];
-            *pull = [pull[0] + count * weight / mean, pull[1] + *kept * weight / mean];
-        }
-    }
-    for (exposure, [all, kept]) in result.exposures.iter_mut().zip(pulls) {
-        *exposure = kept + (*exposure - all).max(0.0) * (kept / all).powf(knob("zpow", 0.5));
-    }
-    result
+/// What a sample of loci says of the library.
+struct Beliefs {
+    prior: Prior,
+    /// A row's counts vary by `1 + noise · fragments per base` times their mean.
+    noise: f64,
 }
 
 impl Library<'_> {
-    fn learn_prior(&self, tables: &Tables, local: &[LocalCurve]) -> (Prior, f64) {
-        let fits: Vec<Fit> = self.sample(false).par_iter().map(|&locus| self.solved(locus, tables, local)).collect();
-        let mut tops: Vec<f64> = fits.iter().map(|fit| fit.levels.iter().sum::<f64>()).collect();
-        tops.sort_by(f64::total_cmp);
-        let mut prior = Prior::vague(tops.get(tops.len() / 2).map_or(1.0, |top| top * knob("typ", 0.5)));
-        let families: Vec<_> = fits.iter().map(families).collect();
-        let sums = fits.iter().map(noise).fold([0.0, 1e-9], |a, b| [a[0] + b[0], a[1] + b[1]]);
-        let noise = knob("phi", 3.0) * (sums[0] / sums[1]).max(0.0);
-        let problems: Vec<_> = fits.iter().map(|fit| discounted(fit, noise)).collect();
-        let mut posteriors: Vec<_> =
-            (0..fits.len()).map(|i| Posterior::new(&problems[i], &families[i], &fits[i].levels, 1.0)).collect();
-        for _ in 0..knob("learn", 4.0) as usize {
-            posteriors
-                .par_iter_mut()
-                .for_each(|posterior| posterior.refine(&prior, &[0.0; 2], knob("sel0", 0.0) > 0.0));
-            let cases = posteriors.iter().flat_map(|posterior| posterior.cases.iter().flatten().copied());
-            let cases: Vec<_> = cases.filter(|(_, standing)| standing.others * standing.exposure > 20.0).collect();
-            prior = prior.learn(&cases);
-        }
-        if knob("v", 0.0) > 0.0 {
-            eprintln!("{prior:.3?} noise {noise}");
-        }
-        (prior, noise)
-    }
-
-    /// One estimate for each isoform.
-    pub fn estimate(&self, global: &GlobalCurve, local: &[LocalCurve], extras: Extras) -> Vec<Estimate> {
+    /// One estimate for each isoform. Without `local` curves it fits those of [`Self::fit_local`].
+    pub fn estimate(&self, global: &GlobalCurve, local: Option<&[LocalCurve]>, extras: Extras) -> Vec<Estimate> {
         let tables = Tables::new(global, &self.protocol);
-        let (prior, noise) = self.learn_prior(&tables, local);
-        let solved = (0..self.parts.len()).into_par_iter().flat_map_iter(|locus| {
-            let mut fit = self.solved(locus, &tables, local);
-            let mut counts = fit.counts();
-            let mut variances = counts.clone();
-            let (families, problem) = (families(&fit), discounted(&fit, noise));
-            let mut levels = fit.levels.clone();
-            if knob("gold", 0.0) > 0.0 {
-                let counts = crate::solve::posterior::gold::gold(&problem, &families, &fit.levels, &prior, 1.0);
-                levels = counts.iter().zip(&problem.exposures).map(|(a, b)| a / b).collect();
-            } else if knob("ep", 1.0) > 0.0 && counts.len() < 200 {
-                let mut posterior = Posterior::new(&problem, &families, &fit.levels, 1.0);
-                let sel0 = knob("sel0", 0.0) > 0.0;
-                for _ in 0..knob("outer", 2.0) as usize {
-                    posterior.refine(&prior, &[0.0; 2], sel0);
-                }
-                variances.clone_from(&posterior.variances);
-                let least = knob("least", 0.6);
-                let stages = knob("stages", 4.0);
-                for stage in 0..stages as usize {
-                    posterior.refine(
-                        &prior,
-                        &[1.0, 2.0].map(|at| least * (2.0 * stage as f64 + at) / (2.0 * stages)),
-                        sel0,
-                    );
-                }
-                posterior.refine(&prior, &[0.0; 2], knob("selected", 1.0) > 0.0);
-                levels = posterior.means.iter().zip(&problem.exposures).map(|(a, b)| a / b).collect();
-            }
-            let held = &fit.rates.problem;
-            for (level, most_likely) in levels.iter_mut().zip(&fit.levels) {
-                *level += 1e-20 * most_likely;
-            }
-            let pulls = crate::solve::gradient(held, &levels);
-            counts = (0..levels.len()).map(|i| levels[i] * (pulls[i] + held.exposures[i]).max(0.0)).collect();
-            fit.rates.floor = 1.0;
-            let plain = knob("plain", 1.0) as f32;
-            fit.rates.local.as_flattened_mut().iter_mut().for_each(|weight| *weight = weight.powf(1.0 - plain));
-            fit.rates.update_lengths(&tables);
-            let tracks = fit.rates.layout.tracks.iter().enumerate();
-            let estimates = tracks.map(|(index, track)| {
-                let details = Details { unique: 0.0, standard_error: variances[index].sqrt(), group: track.isoform };
-                let (count, effective_length) = (counts[index], fit.rates.problem.exposures[index]);
-                let replicates = vec![count as f32; extras.replicates];
-                (
-                    track.isoform,
-                    Estimate { count, effective_length, details: extras.details.then_some(details), replicates },
-                )
-            });
-            estimates.collect::<Vec<_>>()
-        });
+        let local = local.map_or_else(|| Local::Fitted(Spread::learn(self, &tables)), Local::Given);
+        let beliefs = self.learn(&tables, &local);
+        let loci = (0..self.parts.len()).into_par_iter().with_max_len(16);
+        let solved: Vec<_> = loci.map(|locus| self.estimate_locus(locus, &tables, &local, &beliefs, extras)).collect();
         let mut estimates = vec![Estimate::default(); self.genes.isoforms.len()];
-        for (isoform, estimate) in solved.collect::<Vec<_>>() {
-            estimates[isoform] = estimate;
+        for (locus, solved) in self.loci.loci.iter().zip(solved) {
+            locus.isoforms.iter().zip(solved).for_each(|(&isoform, estimate)| estimates[isoform as usize] = estimate);
         }
-        // The curves have no scale of their own. This one leaves the library as many molecules as no bias would.
-        let flat = |(estimate, isoform): (&Estimate, &crate::genes::Isoform)| {
-            estimate.count / self.protocol.flat_length(isoform.length())
-        };
-        let flat: f64 = estimates.iter().zip(&self.genes.isoforms).filter(|pair| pair.0.count > 0.0).map(flat).sum();
-        let molecules: f64 = estimates.iter().map(|estimate| estimate.count / estimate.effective_length).sum();
-        let scale = if flat > 0.0 { molecules / flat } else { 1.0 };
+
+        // The curves have no scale of their own. This one gives the fragments, on the whole, the lengths of no bias.
+        let flat_lengths = self.protocol.flat_lengths();
+        let (mut logs, mut fragments) = (0.0, 0.0);
+        for (estimate, isoform) in
+            estimates.iter().zip(&self.genes.isoforms).filter(|(estimate, _)| estimate.count > 0.0)
+        {
+            logs += estimate.count * (flat_lengths(isoform.length()) / estimate.effective_length).ln();
+            fragments += estimate.count;
+        }
+        let scale = (logs / fragments.max(1e-9)).exp();
         estimates
             .iter_mut()
             .for_each(|estimate| estimate.effective_length = (estimate.effective_length * scale).max(1.0));
         estimates
     }
+
+    /// A locus at the maximum of its likelihood, the same whether its curves were stored or are fitted now.
+    pub(super) fn solved(&self, locus: usize, tables: &Tables, local: &Local) -> Fit<'_> {
+        let mut fit = Fit::new(self, locus, tables);
+        match local {
+            _ if self.parts[locus].is_empty() => {}
+            Local::Given(curves) => weights::apply(&mut fit.rates, self.genes, |gene| &curves[gene].weights),
+            Local::Fitted(spread) => {
+                fit.settle(tables, spread);
+                let curves: FxHashMap<_, _> = weights::curves(&fit).into_iter().collect();
+                weights::apply(&mut fit.rates, self.genes, |gene| {
+                    curves.get(&gene).map_or(&[], |curve| &curve.weights)
+                });
+                fit.restart(tables);
+            }
+        }
+        fit.solve(tables, knob("tol", 0.01) * ROUGH);
+        fit
+    }
+
+    fn learn(&self, tables: &Tables, local: &Local) -> Beliefs {
+        let fits: Vec<Fit> = self.sample(false).par_iter().map(|&locus| self.solved(locus, tables, local)).collect();
+        let [excess, depth] =
+            fits.iter().map(cell_noise).fold([0.0, 1e-9], |sum, one| [sum[0] + one[0], sum[1] + one[1]]);
+        let noise = knob("phi", 3.0) * (excess / depth).max(0.0);
+        let mut totals: Vec<f64> = fits.iter().map(|fit| fit.levels.iter().sum()).collect();
+        totals.sort_by(f64::total_cmp);
+        let mut prior = Prior::vague(totals.get(totals.len() / 2).map_or(1.0, |total| total * knob("typ", 0.3)));
+        let mut posteriors: Vec<Posterior> = fits.into_par_iter().map(|fit| posterior(&fit, noise)).collect();
+        for _ in 0..knob("learn", 3.0) as usize {
+            let cases = posteriors.par_iter_mut().flat_map_iter(|posterior| {
+                posterior.refine(&prior);
+                posterior.cases(TELLING_COUNT).collect::<Vec<_>>()
+            });
+            prior = prior.learn(&cases.collect::<Vec<_>>());
+        }
+        if knob("v", 0.0) > 0.0 {
+            eprintln!("{prior:.3?} noise {noise}");
+        }
+        Beliefs { prior, noise }
+    }
+
+    fn estimate_locus(
+        &self,
+        locus: usize,
+        tables: &Tables,
+        local: &Local,
+        beliefs: &Beliefs,
+        extras: Extras,
+    ) -> Vec<Estimate> {
+        let mut fit = self.solved(locus, tables, local);
+        fit.prune();
+        let mut posterior = posterior(&fit, beliefs.noise);
+        (0..knob("outer", 2.0) as usize).for_each(|_| posterior.refine(&beliefs.prior));
+        let doubts =
+            (extras.details || extras.replicates > 0).then(|| Doubts::new(self, locus, &fit, &posterior, extras));
+        posterior.select(&beliefs.prior);
+        let counts =
+            allocate(&fit.problem, &if knob("ep", 1.0) > 0.0 { posterior.levels() } else { fit.levels.clone() });
+
+        // Cell weights help to split a gene's fragments, but add only noise to its TPM.
+        let tracks = fit.rates.layout.tracks.len();
+        let mut lengths = vec![0.0; tracks];
+        fit.rates.local.fill([1.0; 2]);
+        fit.rates.effective_lengths(tables, &vec![true; tracks], 1.0, &mut lengths);
+        let estimate = |(count, effective_length)| Estimate { count, effective_length, ..Estimate::default() };
+        let mut estimates: Vec<Estimate> = counts.into_iter().zip(lengths).map(estimate).collect();
+        if let Some(doubts) = doubts {
+            doubts.fill_in(&mut estimates);
+        }
+        estimates
+    }
+}
+
+/// Shares out each row's fragments by the levels.
+pub(super) fn allocate(problem: &Problem, levels: &[f64]) -> Vec<f64> {
+    let pulls = gradient(problem, levels).into_iter().zip(&problem.exposures).map(|(slope, exposure)| slope + exposure);
+    // The traces that keep rows from being empty are no fragments.
+    pulls.zip(levels).map(|(pull, level)| pull * level).map(|count| if count > 1e-9 { count } else { 0.0 }).collect()
+}
+
+fn posterior(fit: &Fit, noise: f64) -> Posterior {
+    let layout = &fit.rates.layout;
+    let mut genes = FxHashMap::default();
+    for (track, family) in layout.tracks.iter().zip(0..) {
+        genes.entry(track.gene).and_modify(|kin: &mut Kin| kin.siblings += 1).or_insert(Kin { family, siblings: 0 });
+    }
+    let mut kin: Vec<_> = layout.tracks.iter().map(|track| Some(genes[&track.gene])).collect();
+    kin.resize(layout.molecules(), None);
+    let lengths =
+        layout.tracks.iter().map(|track| track.length).chain(layout.unspliced.iter().map(|it| it.span.length()));
+    let depths: Vec<f64> = fit.counts().iter().zip(lengths).map(|(count, length)| count / f64::from(length)).collect();
+    let dispersion = |members: &[u32]| 1.0 + noise * members.iter().map(|&member| depths[member as usize]).sum::<f64>();
+    Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &kin)
+}
+
+/// The variance beyond Poisson's that the cell weights stand for, and the ends per base. Their ratio is the noise.
+fn cell_noise(fit: &Fit) -> [f64; 2] {
+    let (expected, cells) = (fit.rates.expected_ends(&fit.levels), &fit.rates.layout.cells);
+    let sides = (0..expected.len()).filter(|&slot| cells.exonic[slot]).flat_map(|slot| [(slot, 0), (slot, 1)]);
+    sides.fold([0.0; 2], |[excess, depth], (slot, side)| {
+        let weight = f64::from(fit.rates.local[slot][side]);
+        let mean = f64::from(expected[slot][side]) / weight;
+        let trust = 1.0 / (1.0 + mean / TELLING_ENDS);
+        let residual = f64::from(cells.ends[slot][side]) - mean;
+        [excess + trust * residual * (weight - 1.0), depth + trust * mean / f64::from(cells.widths[slot])]
+    })
 }

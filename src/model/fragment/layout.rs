@@ -14,7 +14,7 @@ use crate::loci::{FLANK, LONGEST_FRAGMENT, NEAR_TIP, TIP_ZONES, TRIM, with_flank
 /// The first place that is not near the tip.
 pub const CLEAR_OF_TIP: u32 = (NEAR_TIP - TIP_ZONES[0]) as u32;
 
-/// An isoform that some fragment fits.
+/// An isoform.
 pub struct Track {
     pub isoform: usize,
     pub gene: usize,
@@ -49,7 +49,7 @@ pub struct Unspliced {
     pub gene: usize,
     pub strand: Strand,
     pub span: Span,
-    pub cells: Range<usize>,
+    pub slots: Range<usize>,
 }
 
 /// How a class lies on one molecule.
@@ -108,10 +108,13 @@ impl Layout {
             gene: primary.gene,
             strand: genes.genes[primary.gene].strand,
             span: primary.span,
-            cells: cells.cell_of(primary.span.start)..cells.cell_of(primary.span.end - 1) + 1,
+            slots: cells.slots(primary.span, genes.genes[primary.gene].strand),
         });
         let unspliced = unspliced.collect();
-        let (tracks, pieces, rows, entries) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        let steps = |&isoform: &u32| (genes.isoforms[isoform as usize].length() + 2 * FLANK) / STEP;
+        let pieces = Vec::with_capacity(2 * locus.isoforms.iter().map(steps).sum::<u32>() as usize);
+        let (tracks, rows) = (Vec::with_capacity(locus.isoforms.len()), Vec::with_capacity(library.parts[index].len()));
+        let entries = Vec::with_capacity(4 * rows.capacity());
         let mut layout = Self { cells, tracks, unspliced, pieces, steps: 0, rows, entries };
         for &isoform in &locus.isoforms {
             layout.add_track(isoform as usize, &genes.isoforms[isoform as usize], library.strand_of(isoform as usize));
@@ -120,7 +123,7 @@ impl Layout {
         let mut offsets: Vec<_> = layout.tracks.iter().map(offsets).collect();
         for part in &library.parts[index] {
             let (site, isoforms) = library.counts.classes.place(part.place as usize);
-            layout.add_row(library, part.count, site, isoforms, &mut offsets);
+            layout.add_row(library, part.count.into(), site, isoforms, &mut offsets);
         }
         layout
     }
@@ -134,9 +137,13 @@ impl Layout {
         let (first_slot, length) = (self.cells.first_slot(strand), isoform.length());
         let flanks = [Span { start: flanked.start, end: span.start }, Span { start: span.end, end: flanked.end }];
         let mut offset = FLANK - flanks[0].length();
+        let mut cell = self.cells.cell_of(flanked.start);
         for span in [&flanks[..1], &isoform.exons, &flanks[1..]].into_iter().flatten() {
-            let (mut position, mut cell) = (span.start, self.cells.cell_of(span.start));
+            let mut position = span.start;
             while position < span.end {
+                while self.cells.borders[cell + 1] <= position {
+                    cell += 1;
+                }
                 let width = self.cells.borders[cell + 1].min(span.end) - position;
                 let mut from = if strand == Strand::Reverse { offset } else { length + 2 * FLANK - offset - width };
                 let end = from + width;
@@ -145,7 +152,7 @@ impl Layout {
                     self.pieces.push(Piece { slot: (first_slot + cell) as u32, from, to });
                     from = to;
                 }
-                (position, offset, cell) = (position + width, offset + width, cell + 1);
+                (position, offset) = (position + width, offset + width);
             }
         }
         let steps = self.steps..self.steps + (length + 2 * FLANK).div_ceil(STEP) as usize;
@@ -181,9 +188,11 @@ impl Layout {
         }
         if site.unspliced {
             let (left, right) = (site.position(), site.ends[1].unwrap_or(site.position()));
-            for (unspliced, molecule) in self.unspliced.iter().zip(self.tracks.len() as u32..) {
+            let covering = self.unspliced.iter().zip(self.tracks.len() as u32..);
+            let covering = covering.take_while(|(unspliced, _)| unspliced.span.start <= left);
+            for (unspliced, molecule) in covering.filter(|(unspliced, _)| right < unspliced.span.end) {
                 let chance = chance(unspliced.strand, i64::from(right) - i64::from(left)) as f32;
-                if unspliced.span.start <= left && right < unspliced.span.end && chance > 0.0 {
+                if chance > 0.0 {
                     self.entries.push(Entry { molecule, places: [0; 2], chance });
                 }
             }
@@ -192,4 +201,9 @@ impl Layout {
             self.rows.push(Row { count, seen: site.seen, entries: first_entry..self.entries.len() });
         }
     }
+}
+
+/// Of a single read: 0 if it shows its fragment's 5' end, 1 for the 3' end.
+pub fn seen_end(seen: Seen, track: &Track) -> Option<usize> {
+    (seen != Seen::Both).then(|| usize::from((seen == Seen::Right) != (track.strand == Strand::Reverse)))
 }

@@ -4,6 +4,9 @@
 mod cells;
 mod coverage;
 mod estimate;
+mod evidence;
+mod fit;
+mod gc;
 mod global;
 mod layout;
 mod local;
@@ -11,7 +14,10 @@ mod protocol;
 mod rates;
 mod regression;
 mod shares;
+mod single;
+mod spread;
 mod tables;
+mod uncertainty;
 mod weights;
 
 use std::hash::BuildHasher;
@@ -21,8 +27,9 @@ use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 pub use self::coverage::Coverage;
-use self::local::{Fit, learn_spread};
+use self::fit::Fit;
 use self::protocol::Protocol;
+use self::spread::Spread;
 use self::tables::Tables;
 pub use self::tables::interpolate;
 use crate::bias::{GlobalCurve, LocalCurve};
@@ -30,13 +37,15 @@ use crate::counts::FragmentCounts;
 use crate::genes::{Genes, Strand};
 use crate::knob::knob;
 use crate::loci::Loci;
-use crate::solve::EXACT;
+
+/// Fewer genes or isoforms than this cannot tell a library's bias from their own.
+const FEWEST_GENES: usize = 10;
 
 /// The fragments of a class that belong to one of its places.
 #[derive(Clone, Copy)]
 struct Part {
     place: u32,
-    count: f64,
+    count: f32,
     /// The class is multi-mapped, and so missing from the cells' totals.
     shared: bool,
 }
@@ -53,7 +62,6 @@ pub struct Library<'a> {
     parts: Vec<Vec<Part>>,
     /// In percent; absent where too many reads had no bases.
     mean_gc: Option<f64>,
-    was_told_length: bool,
 }
 
 pub struct Summary {
@@ -86,7 +94,7 @@ impl<'a> Library<'a> {
                 };
                 parts[locus].push(Part {
                     place: place as u32,
-                    count: counts.classes.count(class) as f64,
+                    count: counts.classes.count(class) as f32,
                     shared: false,
                 });
                 last = locus;
@@ -97,8 +105,7 @@ impl<'a> Library<'a> {
             (gc + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
         });
         let mean_gc = (100.0 * (counts.without_bases as f64) < ends && knob("gc", 1.0) > 0.0).then(|| gc / ends);
-        let mut library =
-            Self { genes, counts, protocol, loci, ranks, parts, mean_gc, was_told_length: fragment_length.is_some() };
+        let mut library = Self { genes, counts, protocol, loci, ranks, parts, mean_gc };
         shares::share_multi_mapped(&mut library);
         Ok(library)
     }
@@ -111,26 +118,24 @@ impl<'a> Library<'a> {
     fn sample(&self, simple: bool) -> Vec<usize> {
         let rank = |locus: usize| {
             let isoforms = &self.loci.loci[locus].isoforms;
-            let fragments: f64 = self.parts[locus].iter().map(|part| part.count).sum();
+            let fragments: f64 = self.parts[locus].iter().map(|part| f64::from(part.count)).sum();
             let tier = (isoforms.len() > 300, fragments < 30.0, simple && isoforms.len() > 12, fragments < 100.0);
             (tier, FxBuildHasher.hash_one(isoforms[0]), locus)
         };
         let mut ranked: Vec<_> =
             (0..self.parts.len()).filter(|&locus| !self.parts[locus].is_empty()).map(rank).collect();
         ranked.sort_unstable();
-        ranked.iter().take(knob("sample", 600.0) as usize).map(|ranked| ranked.2).collect()
+        ranked.iter().take(knob("sample", 400.0) as usize).map(|ranked| ranked.2).collect()
     }
 
-    /// What the user should be told about the library.
-    pub fn notes(&self) -> Vec<String> {
-        let (protocol, mut notes) = (&self.protocol, Vec::new());
-        if !self.counts.classes.is_empty() && !protocol.paired && !self.was_told_length {
-            notes.push(format!(
-                "the reads are single, so fragments are taken to be about {:.0} nt long; --fragment-length sets that",
-                protocol.mean_length
-            ));
-        }
-        notes
+    /// What the user should be told about the library under a curve.
+    pub fn note(&self, global: &GlobalCurve) -> Option<String> {
+        self.protocol.is_guessed.then(|| {
+            let mean = Tables::new(global, &self.protocol).mean_length;
+            format!(
+                "the reads are single; their fragments seem about {mean:.0} nt long, and --fragment-length sets that"
+            )
+        })
     }
 
     pub fn summary(&self) -> Summary {
@@ -145,15 +150,15 @@ impl<'a> Library<'a> {
     /// One curve for each gene.
     pub fn fit_local(&self, global: &GlobalCurve) -> Vec<LocalCurve> {
         let tables = Tables::new(global, &self.protocol);
-        let spread = learn_spread(self, &tables);
+        let spread = Spread::learn(self, &tables);
         let fitted = self.expressed().flat_map_iter(|locus| {
             let mut fit = Fit::new(self, locus, &tables);
             fit.settle(&tables, &spread);
-            fit.rates.local_weights()
+            weights::curves(&fit)
         });
         let mut curves = vec![LocalCurve::default(); self.genes.genes.len()];
-        for (gene, weight) in fitted.collect::<Vec<_>>() {
-            curves[gene].weights.push(weight);
+        for (gene, curve) in fitted.collect::<Vec<_>>() {
+            curves[gene].weights.extend(curve.weights);
         }
         curves.par_iter_mut().for_each(|curve| curve.weights.sort_unstable_by_key(|&(axis, place, _)| (axis, place)));
         curves
@@ -161,13 +166,5 @@ impl<'a> Library<'a> {
 
     fn expressed(&self) -> impl ParallelIterator<Item = usize> {
         (0..self.parts.len()).into_par_iter().with_max_len(16).filter(|&locus| !self.parts[locus].is_empty())
-    }
-
-    /// A locus at the maximum of its likelihood, with the curves held.
-    fn solved(&self, locus: usize, tables: &Tables, local: &[LocalCurve]) -> Fit<'_> {
-        let mut fit = Fit::new(self, locus, tables);
-        fit.rates.set_local(self.genes, local);
-        fit.solve(tables, EXACT);
-        fit
     }
 }

@@ -1,15 +1,16 @@
 //! How a library was made and sequenced: its strandedness, pairing and fragment lengths.
 
+use super::single::starting_length;
 use crate::counts::{FragmentCounts, Seen};
 use crate::genes::{Genes, Strand};
-use crate::knob::knob;
 use crate::loci::LONGEST_FRAGMENT;
 
 /// The prior for fragment lengths: a gamma distribution with the mean and spread of common Illumina protocols.
 pub const USUAL_LENGTH: f64 = 250.0;
-const LENGTH_SHAPE: f64 = 12.0;
+pub const LENGTH_SHAPE: f64 = 12.0;
 /// The prior counts as this many pairs.
 const PRIOR_PAIRS: f64 = 5.0;
+const AMPLE_PAIRS: u64 = 20;
 /// Stranded protocols put a few percent of fragments on the wrong strand; more than this is no such protocol.
 const STRAND_LEAK: f64 = 0.1;
 
@@ -25,6 +26,8 @@ pub struct Protocol {
     /// The chance of each fragment length, before transcripts' ends cut any off.
     pub lengths: Vec<f64>,
     pub mean_length: f64,
+    /// Neither pairs nor the user have told the lengths.
+    pub is_guessed: bool,
 }
 
 impl Protocol {
@@ -51,25 +54,18 @@ impl Protocol {
             by_room[(room as usize).min(8 * LONGEST_FRAGMENT - 1)] += count;
         }
         let visible = seen.map(|seen| if total > 0.0 { seen / total } else { 1.0 });
-        let mut protocol = Self {
-            sense_share: (oriented[0] + 0.5) / (oriented[0] + oriented[1] + 1.0),
-            sense: sense(oriented),
-            visible,
-            paired: visible[0] + visible[1] > 1.5,
-            lengths: Vec::new(),
-            mean_length: 0.0,
-        };
-        let prior = gamma_lengths(fragment_length.unwrap_or(USUAL_LENGTH));
-        protocol.set_lengths(observed_lengths(&counts.lengths, &by_room, prior));
-        protocol
-    }
-
-    pub fn set_lengths(&mut self, mut lengths: Vec<f64>) {
-        let total: f64 = lengths.iter().sum();
+        let paired = visible[0] + visible[1] > 1.5;
+        let is_guessed =
+            fragment_length.is_none() && total > 0.0 && !paired && counts.lengths.iter().sum::<u64>() < AMPLE_PAIRS;
+        let guess = || if is_guessed { starting_length(genes, &counts.classes) } else { USUAL_LENGTH };
+        let mut lengths =
+            observed_lengths(&counts.lengths, &by_room, gamma_lengths(fragment_length.unwrap_or_else(guess)));
+        let sum: f64 = lengths.iter().sum();
         // No length is impossible: an odd pair must not outweigh all others.
-        lengths.iter_mut().for_each(|chance| *chance = *chance / total + 1e-8);
-        self.mean_length = lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum();
-        self.lengths = lengths;
+        lengths.iter_mut().for_each(|chance| *chance = *chance / sum + 1e-8);
+        let mean_length = lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum();
+        let sense_share = (oriented[0] + 0.5) / (oriented[0] + oriented[1] + 1.0);
+        Self { sense_share, sense: sense(oriented), visible, paired, lengths, mean_length, is_guessed }
     }
 
     pub fn is_stranded(&self) -> bool {
@@ -91,16 +87,28 @@ impl Protocol {
         [forward * first + reverse * second, reverse * first + forward * second]
     }
 
-    /// The effective length of an isoform without any bias.
-    pub fn flat_length(&self, length: u32) -> f64 {
-        let places = self.lengths.iter().zip((1..=length + 1).rev());
-        places.map(|(chance, places)| chance * f64::from(places)).sum::<f64>() + self.length_floor(length)
+    pub fn ends_per_fragment(&self) -> f64 {
+        if self.paired { 2.0 } else { 1.0 }
+    }
+
+    /// Gives the effective length of an isoform without any bias, by its length.
+    pub fn flat_lengths(&self) -> impl Fn(u32) -> f64 {
+        let places = self.lengths.iter().scan((0.0, 0.0), |(fitting, places), chance| {
+            *fitting += chance;
+            *places += *fitting;
+            Some(*places)
+        });
+        let places: Vec<f64> = places.collect();
+        move |length| {
+            let beyond = (length as usize).saturating_sub(places.len() - 1);
+            places[length as usize - beyond] + beyond as f64 + self.length_floor(length)
+        }
     }
 
     /// Added to effective lengths. Isoforms shorter than most fragments depend on the far tail of `lengths`, which is
     /// too uncertain to divide by.
     pub fn length_floor(&self, length: u32) -> f64 {
-        knob("floor", 0.25) * self.mean_length * (-3.0 * f64::from(length) / self.mean_length).exp()
+        0.25 * self.mean_length * (-3.0 * f64::from(length) / self.mean_length).exp()
     }
 }
 

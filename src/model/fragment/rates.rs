@@ -1,12 +1,9 @@
 //! The rate of fragments along the molecules of one locus, under given curves.
 
-use super::layout::{Layout, Track};
+use super::layout::{Layout, Piece, Track};
 use super::protocol::Protocol;
-use super::tables::{STEP, Tables, distance_of};
-use crate::counts::Seen;
-use crate::genes::Strand;
+use super::tables::{STEP, Tables};
 use crate::loci::FLANK;
-use crate::solve::Problem;
 
 /// A tilt grows up to this distance from the 3' end: few genes have reads to tell it further out.
 pub const TILT_REACH: f64 = 6000.0;
@@ -17,49 +14,36 @@ pub struct Rates<'a> {
     pub protocol: &'a Protocol,
     /// Per piece: the summed weights of its places by the `five` and `three` axes.
     pub masses: Vec<[f32; 2]>,
-    /// Per entry: its chance, times the weights of its sequenced ends by those axes.
-    bases: Vec<f32>,
-    /// Per step: the weight of an end by the `tail` and `bin` axes, without and with the tilt.
-    global: Vec<f32>,
-    smooth: Vec<f32>,
-    /// Per slot: the weight by the `gc` axis, and the local weight.
-    pub by_gc: Vec<[f32; 2]>,
+    /// Per step: the weight of an end by the `tail` and `bin` axes.
+    global: [Vec<f32>; 2],
+    /// Per slot: the weight by the `gc` axis, the local weight, and their product.
+    by_gc: Vec<[f32; 2]>,
     pub local: Vec<[f32; 2]>,
+    slot_weights: Vec<[f32; 2]>,
     /// Per track: the logarithm of its factor per kb.
     pub tilts: Vec<f64>,
-    /// Per step: `smooth`, times the summed weight of all the other ends that an end there can have.
-    pub partners: [Vec<f32>; 2],
-    pub problem: Problem,
-    pub floor: f64,
+    /// Two pairs of arrays over all steps, and a last 1. First `global` with the tilt. Then that times the
+    /// summed weight of the other ends that a fragment ending there can have.
+    pub along: Vec<f32>,
     grids: [Vec<f32>; 2],
 }
 
-fn step_of(place: u32) -> usize {
+pub fn step_of(place: u32) -> usize {
     (place / STEP) as usize
 }
 
 impl<'a> Rates<'a> {
     pub fn new(layout: Layout, protocol: &'a Protocol, tables: &Tables) -> Self {
-        let problem = Problem {
-            exposures: vec![0.0; layout.molecules()],
-            counts: layout.rows.iter().map(|row| row.count).collect(),
-            ends: layout.rows.iter().map(|row| row.entries.end as u32).collect(),
-            members: layout.entries.iter().map(|entry| entry.molecule).collect(),
-            weights: vec![0.0; layout.entries.len()],
-        };
-        let (steps, slots) = (vec![0.0; layout.steps], vec![[1.0; 2]; layout.cells.ends.len()]);
+        let slots = vec![[1.0; 2]; layout.cells.ends.len()];
         let mut rates = Self {
             protocol,
-            masses: Vec::new(),
-            bases: Vec::new(),
-            global: steps.clone(),
-            smooth: steps.clone(),
+            masses: Vec::with_capacity(layout.pieces.len()),
+            global: [(); 2].map(|()| vec![0.0; layout.steps]),
             by_gc: slots.clone(),
-            local: slots,
+            local: slots.clone(),
+            slot_weights: slots,
             tilts: vec![0.0; layout.tracks.len()],
-            partners: [steps.clone(), steps],
-            problem,
-            floor: crate::knob::knob("lfloor", 0.02),
+            along: vec![1.0; 4 * layout.steps + 1],
             grids: Default::default(),
             layout,
         };
@@ -67,13 +51,15 @@ impl<'a> Rates<'a> {
         rates
     }
 
-    /// Call [`Self::update`] after this, and after any change to `local` or `tilts`.
+    /// Like any change to `local` or `tilts`, this takes effect in [`Self::effective_lengths`].
     pub fn set_global(&mut self, tables: &Tables) {
-        let Layout { tracks, pieces, rows, entries, cells, .. } = &self.layout;
+        let Layout { tracks, pieces, cells, .. } = &self.layout;
         self.masses.clear();
         for track in tracks {
             let ([five, three], places) = (tables.tips(track.strand), track.places());
-            tables.fill_smooth(track.length, track.strand, &mut self.global[track.steps.clone()]);
+            for (end, global) in self.global.iter_mut().enumerate() {
+                tables.fill_smooth(track.length, track.strand, end, &mut global[track.steps.clone()]);
+            }
             self.masses.extend(pieces[track.pieces.clone()].iter().map(|piece| {
                 [
                     if piece.from < FLANK { 0.0 } else { five.sum(places - piece.to, places - piece.from) },
@@ -81,171 +67,137 @@ impl<'a> Rates<'a> {
                 ]
             }));
         }
-        self.bases.clear();
-        for row in rows {
-            self.bases.extend(entries[row.entries.clone()].iter().map(|entry| {
-                let Some(track) = tracks.get(entry.molecule as usize) else { return entry.chance };
-                let [five, three] = tables.tips(track.strand);
-                let tips = [five.at(track.places() - 1 - entry.places[0]), three.at(entry.places[1])];
-                entry.chance * seen_end(row.seen, track).map_or(tips[0] * tips[1], |end| tips[end])
-            }));
+        if let Some(weights) = &tables.gc {
+            for (by_gc, gc) in self.by_gc.iter_mut().zip(&cells.gc) {
+                *by_gc = gc.map(|percent| weights[(4.0 * percent + 0.5) as usize]);
+            }
         }
-        match &tables.gc {
-            Some(weights) => {
-                for (by_gc, gc) in self.by_gc.iter_mut().zip(cells.gc.iter().cycle()) {
-                    *by_gc = gc.map(|percent| weights[(4.0 * percent + 0.5) as usize]);
+    }
+
+    /// Works out the effective lengths of the `wanted` molecules. `floor` is the share of the length floor to add.
+    pub fn effective_lengths(&mut self, tables: &Tables, wanted: &[bool], floor: f64, lengths: &mut [f64]) {
+        let factors = self.by_gc.as_flattened().iter().zip(self.local.as_flattened());
+        self.slot_weights
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(factors)
+            .for_each(|(weight, (gc, local))| *weight = gc * local);
+        for (molecule, length) in lengths.iter_mut().enumerate().filter(|(molecule, _)| wanted[*molecule]) {
+            let total = match molecule.checked_sub(self.layout.tracks.len()) {
+                None => self.convolve(molecule, tables, floor),
+                Some(unspliced) => {
+                    let mut ends = 0.0;
+                    self.unspliced_ends(unspliced, |_, [left, right]| ends += f64::from(left + right));
+                    ends / (self.protocol.visible[0] + self.protocol.visible[1])
                 }
-            }
-            None => self.by_gc.fill([1.0; 2]),
+            };
+            *length = total.clamp(1e-30, 1e30);
         }
     }
 
-    pub fn slot_weight(&self, slot: usize, side: usize) -> f32 {
-        self.by_gc[slot][side] * self.local[slot][side]
-    }
-
-    /// Works out the effective lengths and the classes' weights.
-    pub fn update(&mut self, tables: &Tables) {
-        self.update_lengths(tables);
-        let Layout { tracks, rows, entries, .. } = &self.layout;
-        for row in rows {
-            for index in row.entries.clone() {
-                let entry = entries[index];
-                let along = tracks.get(entry.molecule as usize).map_or(1.0, |track| {
-                    let steps = entry.places.map(|place| track.steps.start + step_of(place));
-                    match seen_end(row.seen, track) {
-                        None => self.smooth[steps[0]] * self.smooth[steps[1]],
-                        Some(end) => self.partners[end][steps[end]],
-                    }
-                });
-                self.problem.weights[index] = f64::from(self.bases[index]) * f64::from(along).max(1e-30);
-            }
+    /// Fills in a track's part of `along`, and returns its effective length.
+    fn convolve(&mut self, index: usize, tables: &Tables, floor: f64) -> f64 {
+        let (track, all) = (&self.layout.tracks[index], self.layout.steps);
+        let ([five, three], steps) = (track.sides(), track.steps.len());
+        let mut arrays = self.along.chunks_exact_mut(all).map(|array| &mut array[track.steps.clone()]);
+        let [at_five, at_three, of_five, of_three] = std::array::from_fn(|_| arrays.next().expect("there are four"));
+        for (smooth, global) in [&mut *at_five, &mut *at_three].into_iter().zip(&self.global) {
+            smooth.copy_from_slice(&global[track.steps.clone()]);
         }
-    }
-
-    pub fn update_lengths(&mut self, tables: &Tables) {
-        for track in 0..self.layout.tracks.len() {
-            self.problem.exposures[track] = self.convolve(track, tables);
-        }
-        for index in 0..self.layout.unspliced.len() {
-            let mut ends = 0.0;
-            self.unspliced_ends(index, |_, [left, right]| ends += f64::from(left + right));
-            let visible = self.protocol.visible[0] + self.protocol.visible[1];
-            self.problem.exposures[self.layout.tracks.len() + index] = (ends / visible).max(1e-9);
-        }
-    }
-
-    /// Fills in a track's `smooth` and `partners`, and returns its effective length.
-    fn convolve(&mut self, index: usize, tables: &Tables) -> f64 {
-        let track = &self.layout.tracks[index];
-        let (sides, steps) = (track.sides(), track.steps.len());
-        let smooth = &mut self.smooth[track.steps.clone()];
-        smooth.copy_from_slice(&self.global[track.steps.clone()]);
         if self.tilts[index] != 0.0 {
-            let per_base = 0.5 * self.tilts[index] / 1000.0;
-            let (mut factor, per_step) = (1.0, (per_base * f64::from(STEP)).exp());
-            for (weight, step) in smooth.iter_mut().zip(0..) {
-                *weight *= factor as f32;
-                factor *= if (1.0..TILT_REACH).contains(&distance_of(step + 1)) { per_step } else { 1.0 };
-            }
+            tilt(at_five, at_three, self.tilts[index]);
         }
 
-        // An end that is never sequenced has no cell weights. `grids` holds the ends as partners.
-        let paired = self.protocol.paired;
-        for grid in &mut self.grids {
+        // The ends as partners. One that is never sequenced has no cell weights.
+        let [fives, threes] = self.grids.each_mut().map(|grid| {
             grid.clear();
             grid.resize(steps, 0.0);
-        }
+            &mut grid[..]
+        });
         let pieces = self.layout.pieces[track.pieces.clone()].iter().zip(&self.masses[track.pieces.clone()]);
-        let weight =
-            |slot: u32, end: usize| self.by_gc[slot as usize][sides[end]] * self.local[slot as usize][sides[end]];
-        for (piece, masses) in pieces.clone() {
-            for end in 0..2 {
-                self.grids[end][step_of(piece.from)] +=
-                    masses[end] * if paired { weight(piece.slot, end) } else { 1.0 };
-            }
+        let paired = self.protocol.paired;
+        for (piece, masses) in pieces {
+            let weights = if paired { self.slot_weights[piece.slot as usize] } else { [1.0; 2] };
+            fives[step_of(piece.from)] += masses[0] * weights[five];
+            threes[step_of(piece.from)] += masses[1] * weights[three];
         }
-        for grid in &mut self.grids {
-            grid.iter_mut().zip(&*smooth).for_each(|(mass, weight)| *mass *= weight);
-        }
-        let [of_five, of_three] = self.partners.each_mut().map(|partners| &mut partners[track.steps.clone()]);
+        multiply(fives, at_five);
+        multiply(threes, at_three);
         of_five.fill(0.0);
         of_three.fill(0.0);
         for (tap, apart) in tables.taps.iter().zip(tables.first_tap..steps) {
-            of_five[apart..].iter_mut().zip(&self.grids[1]).for_each(|(sum, mass)| *sum += tap * mass);
-            of_three.iter_mut().zip(&self.grids[0][apart..]).for_each(|(sum, mass)| *sum += tap * mass);
+            of_five[apart..].iter_mut().zip(&*threes).for_each(|(sum, mass)| *sum += tap * mass);
+            of_three.iter_mut().zip(&fives[apart..]).for_each(|(sum, mass)| *sum += tap * mass);
         }
-        let total: f32 =
-            if paired { of_five.iter().zip(&self.grids[0]).map(|(sum, mass)| sum * mass).sum() } else { 0.0 };
-        for partners in [&mut *of_five, &mut *of_three] {
-            partners.iter_mut().zip(&*smooth).for_each(|(sum, weight)| *sum *= weight);
+        let mut total: f32 = of_five.iter().zip(&*fives).map(|(sum, mass)| sum * mass).sum();
+        multiply(of_five, at_five);
+        multiply(of_three, at_three);
+        let floor =
+            floor * f64::from(at_five[steps / 2] * at_three[steps / 2]) * self.protocol.length_floor(track.length);
+        if !paired {
+            total = 0.0;
+            self.track_ends(index, |_, _, [five, three]| total += five + three);
+            total /= (self.protocol.visible[0] + self.protocol.visible[1]) as f32;
         }
-        let total = if paired {
-            f64::from(total)
-        } else {
-            let visibility = self.protocol.visibility(track.strand);
-            let mut ends = [0.0; 2];
-            for (piece, masses) in pieces {
-                ends[0] += masses[0] * weight(piece.slot, 0) * of_five[step_of(piece.from)];
-                ends[1] += masses[1] * weight(piece.slot, 1) * of_three[step_of(piece.from)];
-            }
-            (f64::from(ends[0]) * visibility[sides[0]] + f64::from(ends[1]) * visibility[sides[1]])
-                / (visibility[0] + visibility[1])
-        };
-        let typical = smooth[steps / 2] * smooth[steps / 2];
-        (total + self.floor * f64::from(typical) * self.protocol.length_floor(track.length)).max(1e-30)
+        f64::from(total) + floor
     }
 
-    /// Gives each piece of a track its expected sequenced `[5', 3']` ends at level 1.
-    pub fn track_ends(&self, index: usize, mut visit: impl FnMut(usize, [f32; 2])) {
+    /// Gives each piece of a track, with its masses, its expected sequenced `[5', 3']` ends at level 1.
+    #[inline]
+    pub fn track_ends(&self, index: usize, mut visit: impl FnMut(Piece, [f32; 2], [f32; 2])) {
         let track = &self.layout.tracks[index];
-        let (sides, visibility) = (track.sides(), self.protocol.visibility(track.strand).map(|share| share as f32));
-        for piece in track.pieces.clone() {
-            let (slot, step) =
-                (self.layout.pieces[piece].slot, track.steps.start + step_of(self.layout.pieces[piece].from));
-            let ends = [0, 1].map(|end| {
-                let weight = self.slot_weight(slot as usize, sides[end]) * visibility[sides[end]];
-                self.masses[piece][end] * weight * self.partners[end][step]
-            });
-            visit(piece, ends);
+        let ([five, three], visibility) = (track.sides(), self.protocol.visibility(track.strand));
+        let visible = [visibility[five] as f32, visibility[three] as f32];
+        let [of_five, of_three] = [2, 3].map(|array| &self.along[array * self.layout.steps..][track.steps.clone()]);
+        for (&piece, &masses) in self.layout.pieces[track.pieces.clone()].iter().zip(&self.masses[track.pieces.clone()])
+        {
+            let (weights, step) = (self.slot_weights[piece.slot as usize], step_of(piece.from));
+            let fives = masses[0] * weights[five] * visible[0] * of_five[step];
+            visit(piece, masses, [fives, masses[1] * weights[three] * visible[1] * of_three[step]]);
         }
     }
 
     /// Gives each slot of an unspliced RNA its expected `[left, right]` ends at level 1. Such molecules are too long
     /// to convolve, so a fragment's other end is taken to lie in the same cell.
+    #[inline]
     fn unspliced_ends(&self, index: usize, mut visit: impl FnMut(usize, [f32; 2])) {
-        let (unspliced, cells) = (&self.layout.unspliced[index], &self.layout.cells);
-        let visibility = self.protocol.visibility(unspliced.strand).map(|share| share as f32);
-        for cell in unspliced.cells.clone() {
-            let slot = cells.first_slot(unspliced.strand) + cell;
-            let mut weights = [0, 1].map(|side| self.slot_weight(slot, side));
-            if self.protocol.paired {
-                weights = [weights[0] * weights[1]; 2];
-            }
-            visit(slot, [0, 1].map(|side| cells.span(cell).length() as f32 * weights[side] * visibility[side]));
+        let unspliced = &self.layout.unspliced[index];
+        let visible = self.protocol.visibility(unspliced.strand).map(|share| share as f32);
+        for slot in unspliced.slots.clone() {
+            let ([left, right], width) = (self.slot_weights[slot], self.layout.cells.widths[slot]);
+            let [left, right] = if self.protocol.paired { [left * right; 2] } else { [left, right] };
+            visit(slot, [width * left * visible[0], width * right * visible[1]]);
         }
     }
 
     /// Per slot: the expected `[left, right]` ends.
     pub fn expected_ends(&self, levels: &[f64]) -> Vec<[f32; 2]> {
-        let Layout { tracks, pieces, .. } = &self.layout;
-        let mut expected = vec![[0.0; 2]; self.local.len()];
-        for (index, &level) in levels.iter().enumerate().filter(|(_, level)| **level > 0.0) {
+        let (tracks, mut expected) = (&self.layout.tracks, vec![[0.0; 2]; self.local.len()]);
+        for (molecule, &level) in levels.iter().enumerate().filter(|(_, level)| **level > 0.0) {
             let level = level as f32;
-            match tracks.get(index).map(Track::sides) {
-                Some(sides) => self.track_ends(index, |piece, ends| {
-                    (0..2).for_each(|end| expected[pieces[piece].slot as usize][sides[end]] += level * ends[end]);
-                }),
-                None => self.unspliced_ends(index - tracks.len(), |slot, ends| {
-                    (0..2).for_each(|side| expected[slot][side] += level * ends[side]);
-                }),
+            let mut add = |slot: usize, [left, right]: [f32; 2]| {
+                expected[slot] = [expected[slot][0] + level * left, expected[slot][1] + level * right];
+            };
+            match tracks.get(molecule).map(Track::sides) {
+                Some([0, _]) => self.track_ends(molecule, |piece, _, ends| add(piece.slot as usize, ends)),
+                Some(_) => self.track_ends(molecule, |piece, _, [five, three]| add(piece.slot as usize, [three, five])),
+                None => self.unspliced_ends(molecule - tracks.len(), add),
             }
         }
         expected
     }
 }
 
-/// Of a single read: 0 if it shows its fragment's 5' end, 1 for the 3' end.
-pub fn seen_end(seen: Seen, track: &Track) -> Option<usize> {
-    (seen != Seen::Both).then(|| usize::from((seen == Seen::Right) != (track.strand == Strand::Reverse)))
+fn multiply(values: &mut [f32], factors: &[f32]) {
+    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+}
+
+/// Gives either end's weights, from the 3' flank on, their half of a tilt.
+fn tilt(at_five: &mut [f32], at_three: &mut [f32], per_kb: f64) {
+    let (mut factor, per_step) = (1.0, (0.5 * per_kb * f64::from(STEP) / 1000.0).exp() as f32);
+    let growing = step_of(FLANK)..step_of(FLANK + TILT_REACH as u32);
+    for (step, (five, three)) in at_five.iter_mut().zip(at_three).enumerate() {
+        (*five, *three) = (*five * factor, *three * factor);
+        factor *= if growing.contains(&step) { per_step } else { 1.0 };
+    }
 }

@@ -35,12 +35,14 @@ pub struct Evidence {
     pub scatter: DMatrix<f64>,
 }
 
-impl Evidence {
-    pub fn none() -> Self {
+impl Default for Evidence {
+    fn default() -> Self {
         let square = DMatrix::zeros(VALUES, VALUES);
         Self { score: DVector::zeros(VALUES), information: square.clone(), scatter: square }
     }
+}
 
+impl Evidence {
     pub fn add(&mut self, other: &Self) {
         self.score += &other.score;
         self.information += &other.information;
@@ -89,8 +91,8 @@ impl Regression {
         AXES[axis].1.iter().zip(values.iter().skip(FIRST[axis])).map(|(&knot, value)| (knot, value.exp())).collect()
     }
 
-    /// One Newton step, with the prior variances that suit the evidence best. Returns the gain in log-likelihood.
-    pub fn step(&mut self, evidence: &Evidence) -> f64 {
+    /// One Newton step, with the prior variances that suit the evidence best.
+    pub fn step(&mut self, evidence: &Evidence) {
         let dispersion = dispersion(evidence);
         let information = self.shapes.transpose() * &evidence.information * &self.shapes / dispersion;
         let pull = self.shapes.transpose() * &evidence.score / dispersion + &information * &self.coefficients;
@@ -103,7 +105,7 @@ impl Regression {
             for (group, prior) in self.groups.iter().zip(&precisions) {
                 group.clone().for_each(|shape| precision[(shape, shape)] += prior);
             }
-            let Some(covariance) = precision.cholesky().map(|factor| factor.inverse()) else { return 0.0 };
+            let Some(covariance) = precision.cholesky().map(|factor| factor.inverse()) else { return };
             best = &covariance * &pull;
             let explained = covariance.component_mul(&information).row_sum();
             for (group, prior) in self.groups.iter().zip(&mut precisions) {
@@ -137,7 +139,6 @@ impl Regression {
         if knob("v", 0.0) > 1.0 {
             eprintln!("dispersion {dispersion:.2} gain {gain:.1} precisions {precisions:.0?}");
         }
-        gain
     }
 }
 

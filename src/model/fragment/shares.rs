@@ -60,7 +60,7 @@ impl Lumped {
             });
             match row {
                 Some(row) if is_shared[part.place as usize] => shared.push((index, row)),
-                Some(row) => unique[row as usize] += part.count,
+                Some(row) => unique[row as usize] += f64::from(part.count),
                 None => {}
             }
         }
@@ -135,7 +135,7 @@ pub fn share_multi_mapped(library: &mut Library) {
     }
     library.parts.par_iter_mut().for_each(|parts| {
         for part in parts.iter_mut().filter(|part| is_shared[part.place as usize]) {
-            (part.count, part.shared) = (shares[part.place as usize], true);
+            (part.count, part.shared) = (shares[part.place as usize] as f32, true);
         }
         parts.retain(|part| part.count > 1e-3);
     });

@@ -12,7 +12,8 @@ pub const FAR_TIP: i32 = 768;
 /// The weight of an end that overruns its isoform, where the curve does not say.
 pub const OVERRUN: f64 = 0.01;
 const RELATIVE_STEPS: usize = 128;
-const TAIL_STEPS: usize = 1024;
+const TAIL_STEP: f64 = 16.0;
+const TAIL_STEPS: usize = 2048;
 /// No weight is taken as 0, which a single fragment would contradict.
 const LEAST_WEIGHT: f64 = 1e-9;
 
@@ -49,7 +50,7 @@ impl Tip {
 pub struct Tables {
     /// `[five, three]`, and their mean for isoforms without a strand.
     tips: [Tip; 3],
-    /// Square roots, as either end of a fragment carries half of these axes. By grid step, and by relative position.
+    /// Square roots, as either end of a fragment carries half of these axes. By distance, and by relative position.
     tail: Vec<f32>,
     relative: Vec<f32>,
     /// By GC percent: the factor for each sequenced end.
@@ -57,6 +58,7 @@ pub struct Tables {
     /// The chance per base of a fragment's other end, `first_tap` and more steps away.
     pub taps: Vec<f32>,
     pub first_tap: usize,
+    pub mean_length: f64,
 }
 
 /// Log-linear between knots, and constant beyond them.
@@ -75,10 +77,13 @@ impl Tables {
             let says_overrun = knots(axis).is_some_and(|knots| knots[0].0 < 0.0);
             weight(axis, at) * if at < 0.0 && !says_overrun { OVERRUN } else { 1.0 }
         };
-        let tail = (0..TAIL_STEPS).map(|step| weight(Axis::Tail, distance_of(step)).sqrt() as f32);
+        let tail = (0..TAIL_STEPS).map(|step| weight(Axis::Tail, (step as f64 + 0.5) * TAIL_STEP).sqrt() as f32);
         let tenths = (0..RELATIVE_STEPS).map(|step| 0.5 + 10.0 * (step as f64 + 0.5) / RELATIVE_STEPS as f64);
         let share_of_gc = if protocol.paired { 0.5 } else { 1.0 };
-        let (first_tap, taps) = taps(&protocol.lengths);
+        let lengths =
+            protocol.lengths.iter().zip(0..).map(|(chance, length)| chance * weight(Axis::Length, length.into()));
+        let (first_tap, taps) = taps(&lengths.collect::<Vec<_>>());
+        let steps: f32 = taps.iter().zip(first_tap..).map(|(tap, apart)| tap * apart as f32).sum();
         Self {
             tips: [
                 Tip::new(|at| tip(Axis::Five, at)),
@@ -92,6 +97,7 @@ impl Tables {
             }),
             taps,
             first_tap,
+            mean_length: f64::from(steps * (STEP * STEP) as f32) + f64::from(1 + 2 * TRIM),
         }
     }
 
@@ -100,28 +106,39 @@ impl Tables {
         if strand == Strand::Unknown { [&self.tips[2]; 2] } else { [&self.tips[0], &self.tips[1]] }
     }
 
-    /// Fills in one end's weight by the `tail` and `bin` axes, for each grid step of an isoform from its 3' flank on.
-    pub fn fill_smooth(&self, length: u32, strand: Strand, weights: &mut [f32]) {
+    /// The distances from the 3' end of a typical fragment's `[5', 3']` ends, given that of its `end`th.
+    pub fn typical_ends(&self, length: f64, end: usize, distance: f64) -> [f64; 2] {
+        let distance = distance.clamp(0.0, length);
+        // Fragments with little room take most of it.
+        let reach = |room: f64| self.mean_length.min(0.8 * room);
+        if end == 0 { [distance, distance - reach(distance)] } else { [distance + reach(length - distance), distance] }
+    }
+
+    /// Fills in the `end`th end's weight by the `tail` and `bin` axes, for each grid step of an isoform from its 3' flank
+    /// on. It is taken at the middle of a typical fragment.
+    pub fn fill_smooth(&self, length: u32, strand: Strand, end: usize, weights: &mut [f32]) {
         if strand == Strand::Unknown {
             return weights.fill(1.0);
         }
-        let scale = RELATIVE_STEPS as f64 / f64::from(length);
+        let (length, scale) = (f64::from(length), RELATIVE_STEPS as f64 / f64::from(length));
         for (step, weight) in weights.iter_mut().enumerate() {
-            let relative = ((f64::from(length) - distance_of(step)) * scale) as usize;
-            *weight = self.tail[step.min(TAIL_STEPS - 1)] * self.relative[relative.min(RELATIVE_STEPS - 1)];
+            let middle = 0.5 * self.typical_ends(length, end, distance_of(step)).iter().sum::<f64>();
+            let (tail, relative) = ((middle / TAIL_STEP) as i32 as usize, ((length - middle) * scale) as i32 as usize);
+            *weight = self.tail[tail.min(TAIL_STEPS - 1)] * self.relative[relative.min(RELATIVE_STEPS - 1)];
         }
     }
 }
 
 /// From an isoform's 3' end to the middle of a grid step.
 pub fn distance_of(step: usize) -> f64 {
-    ((step as f64 + 0.5) * f64::from(STEP) - f64::from(FLANK)).max(0.0)
+    ((f64::from(step as u32) + 0.5) * f64::from(STEP) - f64::from(FLANK)).max(0.0)
 }
 
 fn taps(lengths: &[f64]) -> (usize, Vec<f32>) {
     let step = STEP as usize;
     let mut taps = vec![0.0; lengths.len() / step + 2];
-    for (length, chance) in lengths.iter().enumerate() {
+    let all: f64 = lengths.iter().sum();
+    for (length, chance) in lengths.iter().map(|chance| chance / all).enumerate() {
         let apart = length.saturating_sub(1 + 2 * TRIM as usize);
         let beyond = (apart % step) as f64 / f64::from(STEP);
         taps[apart / step] += chance * (1.0 - beyond);

@@ -1,188 +1,164 @@
-//! Levels under a prior that lets each be 0, by expectation propagation.
-//!
-//! The likelihood is taken as Gaussian in the expected counts, and each level's prior as a Gaussian *site*. In turn,
-//! each site is set so that the level's mean and variance are those under its true prior.
+//! Levels under a prior that lets each be 0: which of them to drop, the means of the rest, and their uncertainty.
 
-pub mod gold;
+mod discount;
+mod marginal;
 mod prior;
+mod propagation;
 
 use nalgebra::{DMatrix, DVector};
+use rand::Rng;
+use rand_distr::{Distribution, StandardNormal};
 
-pub use self::prior::{Grid, Prior, Standing};
-use self::prior::{Likelihood, Moments};
-use super::Problem;
+pub use self::marginal::Grid;
+pub use self::prior::{Prior, Standing};
+use self::propagation::{Component, Level};
+use super::partition::Partition;
+use super::{Problem, groups};
 use crate::knob::knob;
 
-pub struct Posterior<'a> {
-    problem: &'a Problem,
-    /// Per level; `None` for one that stands alone.
-    families: &'a [Option<u32>],
-    /// How many times less the counts say than Poisson counts would.
-    dispersion: f64,
-    /// Per level: the mean of its expected count, its site's precision and that times the site's mean.
-    pub means: Vec<f64>,
-    sites: Vec<[f64; 2]>,
-    pub moments: Vec<Moments>,
-    pub cases: Vec<Option<(Grid, Standing)>>,
-    pub variances: Vec<f64>,
-    live: Vec<usize>,
+/// The work is cubic in a component's levels. Larger ones stay at the maximum of the likelihood.
+const MOST_LEVELS: usize = 300;
+/// Reporting a level that gave no count errs wholly, as does dropping one that gave some; but a level that is rightly
+/// kept still errs by about a third. So keeping pays from this chance on.
+const LEAST_CHANCE: f64 = 0.6;
+
+/// Levels of one family, such as a gene's isoforms, are alike in size.
+#[derive(Clone, Copy)]
+pub struct Kin {
+    /// The index of a level that stands for the family.
+    pub family: u32,
+    pub siblings: u32,
 }
 
-impl<'a> Posterior<'a> {
-    /// Starts from the maximum of the likelihood.
-    pub fn new(problem: &'a Problem, families: &'a [Option<u32>], levels: &[f64], dispersion: f64) -> Self {
-        let size = levels.len();
-        let mut fed = vec![false; size];
-        problem.members.iter().for_each(|&member| fed[member as usize] = true);
-        let counts = levels.iter().zip(&problem.exposures).map(|(level, exposure)| level * exposure);
-        let means: Vec<f64> =
-            counts.zip(&fed).map(|(count, &fed)| if fed { count + knob("start", 0.2) } else { 0.0 }).collect();
-        let sites = means.iter().map(|mean| [1.0, *mean].map(|it| it / (knob("site0", 2.0) + mean).powi(2))).collect();
-        let live = (0..size).filter(|&level| fed[level]).collect();
-        let (moments, cases) = (vec![Moments::default(); size], vec![None; size]);
-        Self { problem, families, dispersion, means, sites, moments, cases, variances: vec![0.0; size], live }
+pub struct Posterior {
+    exposures: Vec<f64>,
+    /// Per level: the lowest one that the counts cannot tell from it, which stands for them all; and their number.
+    leaders: Vec<usize>,
+    sizes: Vec<f64>,
+    /// Per leader: the expected count at the maximum.
+    most_likely: Vec<f64>,
+    components: Vec<Component>,
+}
+
+/// The posterior as a Gaussian in each component's expected counts.
+pub struct Uncertainty<'a> {
+    posterior: &'a Posterior,
+    /// Each component's lower Cholesky factor.
+    factors: Vec<DMatrix<f64>>,
+}
+
+impl Posterior {
+    /// `levels` maximise the problem's likelihood.
+    pub fn new(problem: &Problem, levels: &[f64], kin: &[Option<Kin>]) -> Self {
+        let (leaders, size) = (groups(problem), levels.len());
+        let (mut sizes, mut most_likely, mut fed) = (vec![0.0; size], vec![0.0; size], vec![false; size]);
+        let mut partition = Partition::default();
+        partition.reset(size);
+        for (_, members, _) in problem.rows() {
+            partition.join(members.iter().copied(), usize::MAX);
+            members.iter().for_each(|&member| fed[member as usize] = true);
+        }
+        for (level, &leader) in leaders.iter().enumerate() {
+            sizes[leader] += 1.0;
+            most_likely[leader] += levels[level] * problem.exposures[level];
+            kin[level]
+                .filter(|_| fed[level])
+                .inspect(|kin| partition.join([level as u32, kin.family].into_iter(), usize::MAX));
+        }
+
+        // Per set: its component. Per leader: its slot there. Per family: the slot of its first leader.
+        let (mut homes, mut slots, mut firsts) = (vec![None; size], vec![None; size], vec![None; size]);
+        let mut components = Vec::<Component>::new();
+        for level in (0..size).filter(|&level| fed[level] && leaders[level] == level) {
+            let home = *homes[partition.set_of(level as u32) as usize].get_or_insert(components.len());
+            components.resize_with(components.len().max(home + 1), Component::default);
+            let slot = *slots[level].insert(components[home].levels.len() as u32);
+            let kin = kin[level].map(|kin| Kin { family: *firsts[kin.family as usize].get_or_insert(slot), ..kin });
+            components[home].levels.push(Level::new(level, problem.exposures[level], kin, most_likely[level]));
+        }
+        for (count, members, weights) in problem.rows() {
+            let entries = members.iter().zip(weights);
+            let entries = entries.filter_map(|(&level, weight)| {
+                Some((slots[level as usize]?, weight / problem.exposures[level as usize]))
+            });
+            homes[partition.set_of(members[0]) as usize].inspect(|&home| components[home].rows.push(count, entries));
+        }
+        components.retain(|component| (2..=MOST_LEVELS).contains(&component.levels.len()));
+        Self { exposures: problem.exposures.clone(), leaders, sizes, most_likely, components }
     }
 
-    /// The gradient and information in the live expected counts at their means, and the sums of their cubed pulls.
-    fn derivatives(&self) -> (DVector<f64>, DMatrix<f64>, Vec<f64>) {
-        let (size, exposures) = (self.live.len(), &self.problem.exposures);
-        let mut slots = vec![usize::MAX; exposures.len()];
-        self.live.iter().enumerate().for_each(|(slot, &level)| slots[level] = slot);
-        let (mut gradient, mut information) = (DVector::from_element(size, -1.0), DMatrix::zeros(size, size));
-        let (mut cubes, mut present) = (vec![0.0; size], Vec::new());
-        for (count, members, weights) in self.problem.rows() {
-            present.clear();
-            let mut mean = 0.0;
-            for (&member, weight) in
-                members.iter().zip(weights).filter(|(member, _)| slots[**member as usize] != usize::MAX)
-            {
-                let weight = weight / exposures[member as usize];
-                mean += weight * self.means[member as usize];
-                present.push((slots[member as usize], weight));
-            }
-            present.iter_mut().for_each(|(_, pull)| *pull /= mean);
-            for (index, &(slot, pull)) in present.iter().enumerate() {
-                gradient[slot] += count * pull;
-                cubes[slot] += count * pull * pull * pull;
-                let mut column = information.column_mut(slot);
-                present[index..].iter().for_each(|&(other, also)| column[other] += count * pull * also);
-            }
-        }
-        information.fill_upper_triangle_with_lower_triangle();
-        (gradient, information, cubes)
+    /// One more round of expectation propagation.
+    pub fn refine(&mut self, prior: &Prior) {
+        self.components.iter_mut().for_each(|component| component.refine(prior, &[0.0; 2], false));
     }
 
-    /// Expands the likelihood about the present means and updates the sites. Levels whose chance of being above 0 is
-    /// under `least_chance` are dropped for good. With `selected`, the rest are taken to be above 0.
-    pub fn refine(&mut self, prior: &Prior, least_chances: &[f64], selected: bool) {
-        let (mut gradient, mut precision, cubes) = self.derivatives();
-        let centre: Vec<f64> = self.live.iter().map(|&level| self.means[level]).collect();
-        // How far each count can fall before the rows that lean on it most are left empty.
-        let room: Vec<f64> = (0..centre.len())
-            .map(|slot| (precision[(slot, slot)] / cubes[slot].max(1e-300)).max(centre[slot]))
-            .collect();
-        gradient /= self.dispersion;
-        precision /= self.dispersion;
-        for (slot, &level) in self.live.iter().enumerate() {
-            precision[(slot, slot)] = precision[(slot, slot)] * (1.0 + 1e-10) + self.sites[level][0];
-            gradient[slot] += self.sites[level][1] - self.sites[level][0] * centre[slot];
-        }
-        let Some(factor) = precision.cholesky() else { return };
-        let mut covariance = factor.inverse();
-        let mut shifts = &covariance * gradient;
-        let limit = 1.2 * self.problem.counts.iter().sum::<f64>() + 8.0;
-        let mut family_sums = vec![(0, 0.0); self.families.iter().flatten().max().map_or(0, |&last| last as usize + 1)];
-        for (level, family) in self.families.iter().enumerate() {
-            if let Some(family) = family {
-                let (members, sum) = &mut family_sums[*family as usize];
-                (*members, *sum) = (*members + 1, *sum + self.means[level] / self.problem.exposures[level]);
+    /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept.
+    pub fn select(&mut self, prior: &Prior) {
+        let stages = knob("stages", 3.0) as u8;
+        for component in &mut self.components {
+            for stage in 0..stages {
+                let chances = [1, 2]
+                    .map(|sweep| knob("least", LEAST_CHANCE) * f64::from(2 * stage + sweep) / f64::from(2 * stages));
+                component.refine(prior, &chances, false);
             }
+            component.refine(prior, &[0.0; 2], true);
         }
-
-        for &least_chance in least_chances {
-            for (slot, &level) in self.live.iter().enumerate() {
-                if self.means[level] == 0.0 {
-                    continue;
-                }
-                let ([old_precision, old_pull], exposure) = (self.sites[level], self.problem.exposures[level]);
-                let (variance, old_slope) = (covariance[(slot, slot)], old_pull - old_precision * centre[slot]);
-                let curvature = (1.0 / variance - old_precision).max(1e-9 / variance);
-                let slope = shifts[slot] / variance - old_slope;
-                let room = room[slot]
-                    .max(knob("far", 2.0) * slope / curvature)
-                    .min(limit * knob("roomlim", 10.0))
-                    .max(centre[slot]);
-                let likelihood = Likelihood {
-                    power: curvature * room * room,
-                    offset: room - centre[slot],
-                    rate: (curvature * room - slope).max(0.01 / limit),
-                    limit,
-                };
-                let own = self.means[level] / exposure;
-                let (members, sum) = self.families[level].map_or((1, own), |family| family_sums[family as usize]);
-                let standing = Standing {
-                    siblings: members - 1,
-                    others: if knob("goth", 0.0) > 0.0 { sum * knob("goth", 0.0) } else { (sum - own).max(0.0) },
-                    exposure,
-                };
-                let grid = likelihood.grid();
-                let mut slabs = prior.slabs(standing);
-                if self.families[level].is_none() {
-                    slabs[1].median *= knob("premed", 0.02);
-                }
-                let moments = grid.posterior(slabs);
-                self.cases[level] = Some((grid, standing));
-                self.moments[level] = moments;
-                let drop = least_chance > 0.0
-                    && moments.sampled
-                        < least_chance
-                            * (1.0
-                                - (knob("hedge", 0.0) * (own / sum).min((self.means[level] - 2.0).max(0.0) / 50.0))
-                                    .min(knob("hmax", 0.5)));
-                let present = if selected { 1.0 } else { moments.present };
-                let (mean, spread) = if drop {
-                    (0.0, 1e-6)
-                } else {
-                    let mean = (present * moments.mean).max(1e-3);
-                    (mean, (present * (moments.variance + (1.0 - present) * moments.mean * moments.mean)).max(1e-4))
-                };
-                let mut new_precision = (1.0 / spread - curvature).max(knob("taumin", 0.1) / spread);
-                let mut new_slope = (mean - centre[slot]) * (curvature + new_precision) - slope;
-                if !drop {
-                    let keep = knob("damp", 0.5);
-                    new_precision = keep * old_precision + (1.0 - keep) * new_precision;
-                    new_slope = keep * old_slope + (1.0 - keep) * new_slope;
-                }
-                self.sites[level] = [new_precision, new_slope + new_precision * centre[slot]];
-                if let Some(family) = self.families[level] {
-                    family_sums[family as usize].1 += mean / exposure - own;
-                }
-                (self.means[level], self.variances[level]) = (mean, spread);
-
-                let column = covariance.column(slot).into_owned();
-                let gained = new_precision - old_precision;
-                let divisor = (1.0 + gained * variance).max(1e-9);
-                shifts.axpy((new_slope - old_slope - gained * shifts[slot]) / divisor, &column, 1.0);
-                covariance.ger(-gained / divisor, &column, &column, 1.0);
-            }
-        }
-        self.live.retain(|&level| self.means[level] > 0.0);
     }
 
-    /// Shares out each row's count by the means. `fallback` levels decide where all its members were dropped.
-    pub fn allocate(&self, fallback: &[f64]) -> Vec<f64> {
-        let exposures = &self.problem.exposures;
-        let levels: Vec<f64> =
-            (0..exposures.len()).map(|level| self.means[level] / exposures[level] + 1e-20 * fallback[level]).collect();
-        let mut counts = vec![0.0; levels.len()];
-        for (count, members, weights) in self.problem.rows() {
-            let rates = members
-                .iter()
-                .zip(weights)
-                .map(|(&member, weight)| (member as usize, weight * levels[member as usize]));
-            let scale = count / rates.clone().map(|(_, rate)| rate).sum::<f64>();
-            rates.for_each(|(level, rate)| counts[level] += rate * scale);
+    /// What the last round saw of each level that would have at least `count` if it matched its family.
+    pub fn cases(&self, count: f64) -> impl Iterator<Item = (Grid, Standing)> {
+        let seen = self.components.iter().flat_map(|component| &component.levels).map(|level| level.seen);
+        let deep = seen.filter(move |(_, standing)| standing.others * standing.exposure >= count);
+        deep.map(|(marginal, standing)| (marginal.grid(), standing))
+    }
+
+    pub fn levels(&self) -> Vec<f64> {
+        let means = self.components.iter().flat_map(|component| &component.levels);
+        self.levels_from(means.map(|level| (level.index, level.mean)))
+    }
+
+    /// Shares leaders' counts evenly. Every level that the maximum needs keeps a trace, so that no row is left empty.
+    fn levels_from(&self, counts: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
+        let mut totals = self.most_likely.clone();
+        counts.for_each(|(level, count)| totals[level] = count.max(1e-20 * totals[level]));
+        let level = |(&leader, exposure): (&usize, &f64)| totals[leader] / (self.sizes[leader] * exposure);
+        self.leaders.iter().zip(&self.exposures).map(level).collect()
+    }
+
+    /// Take it before [`Self::select`], which would hide the doubt about what to drop.
+    pub fn uncertainty(&self) -> Uncertainty<'_> {
+        let factor = |component: &Component| {
+            let size = component.levels.len();
+            let factor = component.covariance.clone().cholesky().map(|factor| factor.unpack());
+            factor.filter(|factor| factor.nrows() == size).unwrap_or_else(|| DMatrix::zeros(size, size))
+        };
+        Uncertainty { posterior: self, factors: self.components.iter().map(factor).collect() }
+    }
+}
+
+impl Uncertainty<'_> {
+    pub fn draw(&self, random: &mut impl Rng) -> Vec<f64> {
+        let counts = self.posterior.components.iter().zip(&self.factors).flat_map(|(component, factor)| {
+            let noise = factor * DVector::<f64>::from_fn(factor.nrows(), |_, _| StandardNormal.sample(random));
+            component.levels.iter().enumerate().map(move |(slot, level)| (level.index, level.mean + noise[slot]))
+        });
+        self.posterior.levels_from(counts)
+    }
+
+    /// Per level: the lowest one that the counts cannot tell from it, itself included. Besides exact twins, these are
+    /// pairs that trade their counts almost one for one, by more than a fifth of their sum.
+    pub fn groups(&self) -> Vec<usize> {
+        let (leaders, mut partition) = (&self.posterior.leaders, Partition::default());
+        partition.reset(leaders.len());
+        for Component { levels, covariance, .. } in &self.posterior.components {
+            for (a, b) in (0..covariance.nrows()).flat_map(|a| (0..a).map(move |b| (a, b))) {
+                let traded = -covariance[(a, b)];
+                let is_large = traded > (0.2 * (levels[a].mean + levels[b].mean)).powi(2);
+                if is_large && traded * traded > 0.5 * covariance[(a, a)] * covariance[(b, b)] {
+                    partition.join([a, b].map(|slot| levels[slot].index as u32).into_iter(), usize::MAX);
+                }
+            }
         }
-        counts
+        leaders.iter().map(|&leader| partition.set_of(leader as u32) as usize).collect()
     }
 }

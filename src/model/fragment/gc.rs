@@ -1,0 +1,71 @@
+//! The GC content of the fragments that end in each cell, from the reads alone.
+
+use super::protocol::Protocol;
+
+/// The weight of neighbours falls by e over this many exonic bases; fragments that far apart are nearly the same.
+const REACH: f32 = 30.0;
+/// The library's mean counts as this many fragments in exons, and so decides only far from any.
+const PRIOR: f32 = 1e-3;
+
+#[derive(Clone, Copy, Default)]
+pub struct Total {
+    pub percent: f32,
+    pub fragments: f32,
+}
+
+impl Total {
+    fn plus(self, other: Self) -> Self {
+        Self { percent: self.percent + other.percent, fragments: self.fragments + other.fragments }
+    }
+
+    fn times(self, factor: f32) -> Self {
+        Self { percent: self.percent * factor, fragments: self.fragments * factor }
+    }
+
+    fn mean(self, usual: f32, prior: f32) -> f32 {
+        ((self.percent + prior * usual) / (self.fragments + prior)).min(100.0)
+    }
+}
+
+/// Per cell, for `[left, right]` ends. Exonic cells borrow from their exonic neighbours.
+pub fn percentages(
+    totals: &[[Total; 2]],
+    widths: &[f32],
+    exonic: &[bool],
+    usual: f32,
+    protocol: &Protocol,
+) -> Vec<[f32; 2]> {
+    let own = |cell: usize| if protocol.paired { totals[cell] } else { [totals[cell][0].plus(totals[cell][1]); 2] };
+    let exons: Vec<usize> = (0..totals.len()).filter(|&cell| exonic[cell]).collect();
+    let fades: Vec<f32> =
+        exons.windows(2).map(|pair| (-0.5 * (widths[pair[0]] + widths[pair[1]]) / REACH).exp()).collect();
+    let mut sums: Vec<[Total; 2]> = (0..totals.len()).map(own).collect();
+    let mut carried = [[Total::default(); 2]; 2];
+    for step in 0..fades.len() {
+        let back = fades.len() - 1 - step;
+        for (carried, (from, to, fade)) in carried.iter_mut().zip([(step, step + 1, step), (back + 1, back, back)]) {
+            for side in 0..2 {
+                carried[side] = carried[side].plus(own(exons[from])[side]).times(fades[fade]);
+                sums[exons[to]][side] = sums[exons[to]][side].plus(carried[side]);
+            }
+        }
+    }
+    let mean =
+        |(sums, &exonic): (&[Total; 2], &bool)| sums.map(|sum| sum.mean(usual, if exonic { PRIOR } else { 1.0 }));
+    let mut percentages: Vec<[f32; 2]> = sums.iter().zip(exonic).map(mean).collect();
+    if !protocol.paired {
+        // A single read shows a part of its fragment. The rest lies over the cells on its far side.
+        let reach = crate::knob::knob("sreach", 0.5) as f32 * protocol.mean_length as f32;
+        let mut ahead = [Total::default(); 2];
+        for (&from_right, &from_left) in exons.iter().rev().zip(&exons) {
+            for (side, cell) in [from_right, from_left].into_iter().enumerate() {
+                let fade = (-0.5 * widths[cell] / reach).exp();
+                let half = Total { percent: percentages[cell][side], fragments: 1.0 }.times(1.0 - fade);
+                let at_middle = ahead[side].times(fade).plus(half);
+                percentages[cell][side] = at_middle.mean(usual, PRIOR);
+                ahead[side] = at_middle.times(fade).plus(half);
+            }
+        }
+    }
+    percentages
+}

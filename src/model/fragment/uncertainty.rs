@@ -1,0 +1,80 @@
+//! How far to trust a locus's estimates: details and inferential replicates.
+//!
+//! A replicate draws levels from the posterior, shares the fragments out by them, and draws each isoform's count anew,
+//! as sequencing the library again would.
+
+use rand::SeedableRng;
+use rand_distr::{Distribution, Poisson};
+use rand_xoshiro::Xoshiro256PlusPlus;
+
+use super::Library;
+use super::estimate::allocate;
+use super::fit::Fit;
+use crate::model::{Details, Estimate, Extras};
+use crate::solve::posterior::Posterior;
+
+/// Enough to tell a standard error to a tenth. The Poisson part of it is exact.
+const DETAIL_DRAWS: usize = 64;
+
+/// Per isoform of the locus.
+pub struct Doubts {
+    /// The mean and the mean square of the fragments that the draws gave it.
+    details: Vec<(Details, [f64; 2])>,
+    replicates: Vec<Vec<f32>>,
+}
+
+impl Doubts {
+    pub fn new(library: &Library, locus: usize, fit: &Fit, posterior: &Posterior, extras: Extras) -> Self {
+        let (layout, uncertainty) = (&fit.rates.layout, posterior.uncertainty());
+        // A seed of its own for each locus and purpose, whatever thread takes it.
+        let random =
+            |seed: u64| Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ layout.tracks[0].isoform as u64);
+        let draw = |random: &mut Xoshiro256PlusPlus| allocate(&fit.problem, &uncertainty.draw(random));
+        let has_fragments = !fit.problem.counts.is_empty();
+
+        let mut replicates = vec![vec![0.0; extras.replicates]; layout.tracks.len()];
+        let replicating = &mut random(extras.seed);
+        for replicate in (0..extras.replicates).filter(|_| has_fragments) {
+            for (counts, mean) in replicates.iter_mut().zip(draw(replicating)) {
+                counts[replicate] = Poisson::new(mean).map_or(0.0, |poisson| poisson.sample(replicating) as f32);
+            }
+        }
+
+        let mut details = Vec::new();
+        if extras.details {
+            let groups = layout.tracks.iter().zip(uncertainty.groups());
+            details.extend(
+                groups.map(|(_, group)| {
+                    (Details { group: layout.tracks[group].isoform, ..Details::default() }, [0.0; 2])
+                }),
+            );
+            for part in library.parts[locus].iter().filter(|part| !part.shared) {
+                let (site, isoforms) = library.counts.classes.place(part.place as usize);
+                let can_give = |isoform: &&u32| {
+                    library.protocol.orientations(library.strand_of(**isoform as usize))[usize::from(site.reverse)]
+                        > 0.0
+                };
+                let mut fitting = isoforms.iter().filter(can_give);
+                if let (Some(&only), None) = (fitting.next(), fitting.next()) {
+                    details[library.ranks[only as usize] as usize].0.unique += f64::from(part.count);
+                }
+            }
+            let detailing = &mut random(u64::MAX);
+            for _ in (0..DETAIL_DRAWS).filter(|_| has_fragments) {
+                for ((_, moments), count) in details.iter_mut().zip(draw(detailing)) {
+                    *moments =
+                        [moments[0] + count / DETAIL_DRAWS as f64, moments[1] + count * count / DETAIL_DRAWS as f64];
+                }
+            }
+        }
+        Self { details, replicates }
+    }
+
+    pub fn fill_in(self, estimates: &mut [Estimate]) {
+        for (estimate, (details, [mean, square])) in estimates.iter_mut().zip(self.details) {
+            let variance = mean + (square - mean * mean).max(0.0) + (mean - estimate.count).powi(2);
+            estimate.details = Some(Details { standard_error: variance.sqrt(), ..details });
+        }
+        estimates.iter_mut().zip(self.replicates).for_each(|(estimate, replicates)| estimate.replicates = replicates);
+    }
+}
