@@ -115,7 +115,7 @@ fn cut(library: &Library, index: usize, mut rows: &[Cell]) -> (Vec<Position>, Ve
     let segments = locus.segments(library.genes);
     let crowded = segments.len() * locus.isoforms.len() > CROWDED;
     let (mut borders, mut exonic) = (Vec::<Position>::new(), Vec::new());
-    let enough = knob("enough", 12.0) as f32;
+    let enough = knob("enough", 6.0) as f32;
     for segment in segments {
         let inside = rows.iter().take_while(|row| row.start < segment.span.end).count();
         let ends: f32 = rows[..inside].iter().flat_map(|row| row.ends.as_flattened()).map(|&ends| ends as f32).sum();

@@ -31,7 +31,7 @@ pub fn fit(library: &Library) -> GlobalCurve {
     let mut curve = parameters.curve(protocol.mean_length);
     let tables = Tables::new(&curve, protocol);
     let mut fits: Vec<Fit> = library.sample(true).par_iter().map(|&locus| Fit::new(library, locus, &tables)).collect();
-    for round in 0..knob("grounds", 7.0) as usize {
+    for round in 0..knob("grounds", 10.0) as usize {
         let tables = Tables::new(&curve, protocol);
         // Fixed chunks, so that the sums do not depend on the threads.
         let findings = fits.par_chunks_mut(8).map(|fits| {

@@ -25,7 +25,7 @@ impl Fit<'_> {
     pub fn settle(&mut self, tables: &Tables, spread: &Spread) {
         self.solve(tables, ROUGH);
         self.prune();
-        let enough = knob("settled", 0.1) * self.problem.counts.iter().sum::<f64>().sqrt();
+        let enough = knob("settled", 0.03) * self.problem.counts.iter().sum::<f64>().sqrt();
         let most = knob("rounds", 12.0) as usize;
         for round in 1..=most {
             let (before, (_, gain)) = (self.counts(), self.step(spread));

@@ -10,6 +10,7 @@ use crate::solve::Problem;
 
 /// Near-identical copies are the last to settle, and gain about a percent of what is left in each round.
 const ROUNDS: usize = 300;
+const TRACE: f64 = 0.005;
 
 /// A locus whose places are lumped by the molecules that they fit.
 struct Lumped {
@@ -133,10 +134,17 @@ pub fn share_multi_mapped(library: &mut Library) {
             break;
         }
     }
+    // Places with a trace of their class would cost time and change nothing.
+    for &class in &multi_mapped {
+        let (shares, count) = (&mut shares[classes.place_indices(class)], classes.count(class) as f64);
+        let least = TRACE * count / shares.len() as f64;
+        let scale = count / shares.iter().filter(|&&share| share > least).sum::<f64>();
+        shares.iter_mut().for_each(|share| *share = if *share > least { *share * scale } else { 0.0 });
+    }
     library.parts.par_iter_mut().for_each(|parts| {
         for part in parts.iter_mut().filter(|part| is_shared[part.place as usize]) {
             (part.count, part.shared) = (shares[part.place as usize] as f32, true);
         }
-        parts.retain(|part| part.count > 1e-3);
+        parts.retain(|part| part.count > 0.0);
     });
 }
