@@ -66,7 +66,25 @@ impl Input {
         }
         // A pipe of the default 64 kB makes its two ends take turns. Files and a refusal are both fine.
         #[cfg(target_os = "linux")]
-        let _ = rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20);
+        if rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20).is_ok() {
+            return Ok(Self { name: "stdin".into(), reader: Box::new(WidePipe) });
+        }
         Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
+    }
+}
+
+/// Stdin, as a pipe that takes a fast writer about a millisecond to fill.
+#[cfg(target_os = "linux")]
+struct WidePipe;
+
+#[cfg(target_os = "linux")]
+impl Read for WidePipe {
+    /// Lets an emptied pipe fill. A reader that waits on it must be woken by each small write, at the writer's cost.
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let size = io::stdin().read(buffer)?;
+        if (1..buffer.len().min(1 << 15)).contains(&size) {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
+        Ok(size)
     }
 }

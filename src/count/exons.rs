@@ -3,6 +3,7 @@
 //! Each contig is cut at the borders of all genes' exons and bins. A read is counted once, in its piece; an exon's
 //! count is the sum over its pieces. So overlapping genes cost nothing while reading.
 
+use std::hint::black_box;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
@@ -13,6 +14,7 @@ use crate::counts::{ExonCounts, Oriented};
 use crate::genes::{Gene, Genes, Isoform, Position, Span, Strand};
 
 const BINS: usize = 10;
+const MOST_DUE: usize = 64;
 
 pub struct ExonCounter {
     contigs: Vec<Pieces>,
@@ -24,9 +26,9 @@ pub struct ExonCounter {
 
 /// What is counted of one gene.
 struct Parts {
-    exons: Vec<Span>,
+    exons: Box<[Span]>,
     /// Each bin's stretches of genome.
-    bins: Vec<(Span, u8)>,
+    bins: Box<[(Span, u8)]>,
 }
 
 /// A contig's pieces: one before each border, and one after the last.
@@ -43,6 +45,8 @@ struct Pieces {
 pub struct ExonWorker<'a> {
     counter: &'a ExonCounter,
     held: Box<[(usize, Oriented); 512]>,
+    /// Those that made room for others.
+    due: Vec<(usize, Oriented)>,
 }
 
 impl ExonCounter {
@@ -52,7 +56,7 @@ impl ExonCounter {
         let parts_of = |gene: &Gene| {
             let is_single = isoforms_by_id[&*gene.id] == 1;
             let bins = if is_single { bins(&genes.isoforms[gene.isoforms[0]], gene.strand) } else { Vec::new() };
-            Parts { exons: genes.exon_parts(gene), bins }
+            Parts { exons: genes.exon_parts(gene).into(), bins: bins.into() }
         };
         let parts: Vec<_> = genes.genes.par_iter().map(parts_of).collect();
         let mut borders = vec![Vec::new(); genes.contigs.len()];
@@ -70,7 +74,7 @@ impl ExonCounter {
     }
 
     pub fn worker(&self) -> ExonWorker<'_> {
-        ExonWorker { counter: self, held: Box::new([(0, [0; 2]); _]) }
+        ExonWorker { counter: self, held: Box::new([(0, [0; 2]); _]), due: Vec::new() }
     }
 
     /// One for each gene. Call when all workers are dropped.
@@ -89,7 +93,7 @@ impl ExonCounter {
                 *bin = [bin[0] + sense, bin[1] + antisense];
             }
             ExonCounts {
-                exons: parts.exons.into_iter().map(|exon| (exon, reads_in(exon))).collect(),
+                exons: parts.exons.iter().map(|&exon| (exon, reads_in(exon))).collect(),
                 bins: (bins != [[0; 2]; BINS]).then(|| Box::new(bins)),
             }
         };
@@ -147,22 +151,29 @@ impl ExonWorker<'_> {
         let piece = self.counter.contigs[contig].index_of(std::hint::select_unpredictable(read.reverse, last, first));
         let held = &mut self.held[piece % self.held.len()];
         if held.0 != piece {
-            self.counter.add(std::mem::replace(held, (piece, [0; 2])));
+            self.due.push(std::mem::replace(held, (piece, [0; 2])));
         }
         held.1[usize::from(read.reverse != read.second)] += 1;
+        if self.due.len() == MOST_DUE {
+            self.hand_over();
+        }
     }
-}
 
-impl ExonCounter {
-    fn add(&self, (piece, reads): (usize, Oriented)) {
-        for side in (0..2).filter(|&side| reads[side] > 0) {
-            self.reads[piece][side].fetch_add(reads[side], Relaxed);
+    fn hand_over(&mut self) {
+        let totals = &self.counter.reads;
+        // An atomic addition waits out its cache miss alone. Loaded first, the misses overlap.
+        black_box(self.due.iter().fold(0, |all, &(piece, _)| all ^ totals[piece][0].load(Relaxed)));
+        for (piece, reads) in self.due.drain(..) {
+            for side in (0..2).filter(|&side| reads[side] > 0) {
+                totals[piece][side].fetch_add(reads[side], Relaxed);
+            }
         }
     }
 }
 
 impl Drop for ExonWorker<'_> {
     fn drop(&mut self) {
-        self.held.iter().for_each(|&held| self.counter.add(held));
+        self.due.extend(*self.held);
+        self.hand_over();
     }
 }

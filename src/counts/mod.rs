@@ -46,7 +46,7 @@ pub trait FragmentSource: Sync {
     /// The numbers of classes and of groups of cells.
     fn sizes(&self) -> (usize, usize);
     /// Each with its count.
-    fn classes(&self, range: Range<usize>) -> impl Iterator<Item = (u64, impl Iterator<Item = ClassPlace<'_>>)>;
+    fn visit_classes(&self, range: Range<usize>, visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>));
     fn visit_cells(&self, groups: Range<usize>, visit: impl FnMut(Cell));
 }
 
@@ -61,8 +61,8 @@ impl FragmentSource for FragmentCounts {
         (self.classes.len(), self.cells.len())
     }
 
-    fn classes(&self, range: Range<usize>) -> impl Iterator<Item = (u64, impl Iterator<Item = ClassPlace<'_>>)> {
-        range.map(|class| (self.classes.count(class), self.classes.places(class)))
+    fn visit_classes(&self, range: Range<usize>, mut visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>)) {
+        range.for_each(|class| visit(self.classes.count(class), &mut self.classes.places(class)));
     }
 
     fn visit_cells(&self, groups: Range<usize>, visit: impl FnMut(Cell)) {

@@ -37,6 +37,7 @@ impl<'a> Fields<'a> {
     }
 
     /// As [`Self::bytes`], but faster on long columns.
+    #[inline]
     pub fn long_bytes(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
         let length = memchr::memchr2(b'\t', b'\n', rest).unwrap_or(0);
@@ -98,6 +99,12 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     pub fn choice<T: Copy>(&mut self, what: &str, names: &[(T, &str)]) -> Result<T> {
+        if let [letter, b'\t', ..] = self.text[self.at..]
+            && let Some(&(value, _)) = names.iter().find(|(_, name)| name.as_bytes() == [letter])
+        {
+            self.at += 2;
+            return Ok(value);
+        }
         choose(what, self.bytes(), names)
     }
 
@@ -134,12 +141,27 @@ impl<'a> Fields<'a> {
 /// The value and the number of the leading digits. The value holds for up to 19.
 #[inline(always)]
 fn digits(bytes: &[u8]) -> (u64, usize) {
-    let (mut value, mut length) = (0u64, 0);
+    let (mut value, mut length) = bytes.first_chunk().map_or((0, 0), |word| eight_digits(u64::from_le_bytes(*word)));
+    if (1..8).contains(&length) {
+        return (value, length);
+    }
     while let Some(digit @ 0..=9) = bytes.get(length).map(|byte| byte.wrapping_sub(b'0')) {
         value = value.wrapping_mul(10).wrapping_add(digit.into());
         length += 1;
     }
     (value, length)
+}
+
+/// The same for eight bytes at once, since a loop mispredicts where each number ends.
+#[inline(always)]
+fn eight_digits(word: u64) -> (u64, usize) {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let digits = word ^ (EACH * u64::from(b'0'));
+    let length = ((digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80)).trailing_zeros() / 8;
+    let digits = digits.unbounded_shl(64 - 8 * length);
+    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, length as usize)
 }
 
 /// Takes the first item off a list such as `12-15,19`, as its first and last number.
@@ -192,4 +214,16 @@ pub fn wrong(what: &str, field: &[u8], expected: &str) -> Error {
 
 pub fn excerpt(field: &[u8]) -> &bstr::BStr {
     field[..field.len().min(60)].as_bstr()
+}
+
+#[test]
+fn digits_end_at_any_other_byte() {
+    for (length, after) in (0..=19).flat_map(|length| (0..=u8::MAX).map(move |after| (length, after))) {
+        let number = &"9081726354999000123"[..length];
+        let text = [number.as_bytes(), &[after], b"12345678"].concat();
+        if !after.is_ascii_digit() {
+            assert_eq!(digits(&text), (number.parse().unwrap_or(0), length));
+            assert_eq!(digits(&text[..=length]), digits(&text));
+        }
+    }
 }

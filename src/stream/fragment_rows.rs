@@ -47,7 +47,7 @@ impl FragmentRows {
             ensure!(ends != [None, None], "neither end of the place is given");
             let length = fields.integer("length", 0, u16::MAX.into())? as u16;
             let start = self.isoforms.len();
-            self.parse_isoforms(fields.bytes())?;
+            self.parse_isoforms(fields.long_bytes())?;
             ensure!(unspliced || self.isoforms.len() > start, "the place fits neither an isoform nor unspliced RNA");
             self.places.push((Site { contig, reverse, seen, unspliced, ends, length }, start, self.isoforms.len()));
         }
@@ -62,13 +62,13 @@ impl FragmentRows {
         if field == b"." {
             return Ok(());
         }
-        if field.is_empty() || field.iter().any(|byte| b"eE.".contains(byte)) {
-            self.isoforms.push(spelled_integer("list of isoforms", field, 1, u32::MAX.into())? as u32 - 1);
-            return Ok(());
-        }
         let (mut list, mut before) = (field, 0);
-        while !list.is_empty() {
+        while before == 0 || !list.is_empty() {
             let Some((first, last)) = take_range(&mut list).filter(|&(first, _)| first > before) else {
+                if before == 0 && (field.is_empty() || field.iter().any(|byte| b"eE.".contains(byte))) {
+                    self.isoforms.push(spelled_integer("list of isoforms", field, 1, u32::MAX.into())? as u32 - 1);
+                    return Ok(());
+                }
                 return Err(wrong("list of isoforms", field, "ascending numbers such as 12-15,19"));
             };
             self.named += (last - first) as usize + 1;

@@ -117,7 +117,7 @@ impl<W: Write> Rows<W> {
             }
         })?;
         self.in_ranges(classes, 1, |text, range| {
-            counts.classes(range).for_each(|(count, places)| {
+            counts.visit_classes(range, |count, places| {
                 text.row("class").integer(count);
                 places.for_each(|place| text.place(genes, place));
                 text.end();

@@ -2,23 +2,16 @@
 
 use std::ops::Range;
 
-use super::tables::Tables;
+use super::OpenLocus;
 use crate::counts::{Cell, ClassPlace, FragmentSource};
-use crate::loci::Segment;
 
 pub struct Finished {
-    /// Those with fragments, in the genome's order.
-    pub(super) loci: Vec<FinishedLocus>,
+    /// Those with fragments, in the genome's order, each with its contig.
+    pub(super) loci: Vec<(u32, Box<OpenLocus>)>,
     /// Per locus, and one more: the classes before it.
     pub(super) first_classes: Vec<usize>,
     pub(super) lengths: Vec<u64>,
     pub(super) without_bases: u64,
-}
-
-pub(super) struct FinishedLocus {
-    pub contig: u32,
-    pub segments: Vec<Segment>,
-    pub tables: Tables,
 }
 
 impl FragmentSource for Finished {
@@ -33,20 +26,21 @@ impl FragmentSource for Finished {
         (self.first_classes[self.loci.len()], self.loci.len())
     }
 
-    fn classes(&self, range: Range<usize>) -> impl Iterator<Item = (u64, impl Iterator<Item = ClassPlace<'_>>)> {
+    fn visit_classes(&self, range: Range<usize>, mut visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>)) {
         let locus = self.first_classes.partition_point(|&first| first <= range.start) - 1;
         let loci = self.loci[locus..].iter().zip(&self.first_classes[locus..]);
-        loci.take_while(move |&(_, &first)| first < range.end).flat_map(move |(locus, &first)| {
-            let (tables, all) = (&locus.tables, locus.tables.sorted());
-            let wanted = &all[range.start.saturating_sub(first)..all.len().min(range.end - first)];
-            wanted.iter().map(|&class| (tables.count(class), tables.places(class, locus.contig)))
-        })
+        for ((contig, locus), &first) in loci.take_while(|&(_, &first)| first < range.end) {
+            let tables = locus.tables.read().expect("a panic ends the process");
+            for &class in tables.sorted().iter().take(range.end - first).skip(range.start.saturating_sub(first)) {
+                visit(tables.count(class), &mut tables.places(class, *contig));
+            }
+        }
     }
 
     fn visit_cells(&self, groups: Range<usize>, mut visit: impl FnMut(Cell)) {
-        for &FinishedLocus { contig, ref segments, ref tables } in &self.loci[groups] {
-            let mut first = 0;
-            for pieces in segments.iter().map(|segment| segment.cells()) {
+        for &(contig, ref locus) in &self.loci[groups] {
+            let (tables, mut first) = (locus.tables.read().expect("a panic ends the process"), 0);
+            for pieces in locus.index.segments.iter().map(|segment| segment.cells()) {
                 for piece in 0..pieces.count {
                     if let Some(cell) = tables.cell(first + piece) {
                         visit(Cell { contig, start: pieces.piece(piece).start, ..cell });

@@ -1,5 +1,6 @@
 //! Finds the isoforms of one locus that a fragment fits.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use super::trim::Trimmed;
@@ -122,8 +123,31 @@ impl Index {
         Self { segments, facts, overlaps, exons, isoforms }
     }
 
-    pub fn into_segments(self) -> Vec<Segment> {
-        self.segments
+    /// Frees all but the segments.
+    pub fn close(&mut self) {
+        (self.facts, self.overlaps, self.exons, self.isoforms) = Default::default();
+    }
+
+    /// Brings a small index into the cache. Read in a row its misses overlap; met by a search, each waits for the last.
+    pub fn fetch(&self) {
+        const MOST_EXONS: usize = 2048;
+        fn touch<T>(items: &[T], word: impl Fn(&T) -> u32) -> u32 {
+            items.iter().step_by(64 / size_of::<T>()).fold(0, |all, item| all ^ word(item))
+        }
+        if self.exons.len() <= MOST_EXONS {
+            black_box([
+                touch(&self.segments, |segment| segment.span.start),
+                touch(&self.facts, |facts| facts.first_cell),
+                touch(&self.overlaps, |&exon| exon),
+                touch(&self.exons, |exon| exon.shift),
+                touch(&self.isoforms, |isoform| isoform.0),
+            ]);
+        }
+    }
+
+    /// Whether no exon or flank lies on a segment.
+    pub fn is_bare(&self, segment: usize) -> bool {
+        self.facts[segment].window[0] == self.facts[segment].window[1]
     }
 
     /// The segment that holds a position of the locus; `guess` is tried first.

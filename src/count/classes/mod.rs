@@ -8,12 +8,11 @@ mod tables;
 mod trim;
 mod worker;
 
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 
 use rayon::prelude::*;
 
 pub use self::finished::Finished;
-use self::finished::FinishedLocus;
 use self::index::Index;
 use self::tables::Tables;
 pub use self::worker::ClassWorker;
@@ -45,7 +44,7 @@ pub struct ClassCounter<'a> {
 
 struct OpenLocus {
     index: Index,
-    tables: Mutex<Tables>,
+    tables: RwLock<Tables>,
 }
 
 impl<'a> ClassCounter<'a> {
@@ -62,23 +61,23 @@ impl<'a> ClassCounter<'a> {
     fn open(&self, locus: usize) -> &OpenLocus {
         self.open[locus].get_or_init(|| {
             let index = Index::new(&self.loci.loci[locus], self.genes);
-            Box::new(OpenLocus { tables: Mutex::new(Tables::new(index.first_cell(index.segments.len()))), index })
+            Box::new(OpenLocus { tables: RwLock::new(Tables::new(index.first_cell(index.segments.len()))), index })
         })
     }
 
     /// Call when all workers are dropped.
     pub fn finish(self) -> Finished {
         let (lengths, without_bases) = self.totals.into_inner().expect("a panic ends the process");
-        let loci = self.open.into_par_iter().zip(&self.loci.loci).filter_map(|(open, locus)| {
-            let OpenLocus { index, tables } = *open.into_inner()?;
-            let (segments, mut tables) =
-                (index.into_segments(), tables.into_inner().expect("a panic ends the process"));
-            tables.sort();
-            Some(FinishedLocus { contig: locus.contig as u32, segments, tables })
+        let open = self.open.into_iter().zip(&self.loci.loci);
+        let mut loci: Vec<_> =
+            open.filter_map(|(open, locus)| Some((locus.contig as u32, open.into_inner()?))).collect();
+        let sizes = loci.par_iter_mut().map(|(_, locus)| {
+            locus.index.close();
+            locus.tables.get_mut().expect("a panic ends the process").sort()
         });
-        let (loci, mut first_classes): (Vec<_>, _) = (loci.collect(), vec![0]);
-        for (index, locus) in loci.iter().enumerate() {
-            first_classes.push(first_classes[index] + locus.tables.sorted().len());
+        let mut first_classes = vec![0];
+        for (locus, size) in sizes.collect::<Vec<_>>().into_iter().enumerate() {
+            first_classes.push(first_classes[locus] + size);
         }
         Finished { loci, first_classes, lengths, without_bases }
     }

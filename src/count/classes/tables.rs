@@ -90,8 +90,8 @@ impl Tables {
         }
     }
 
-    /// Ends the counting, and puts the classes in canonical order.
-    pub fn sort(&mut self) {
+    /// Ends the counting, and puts the classes in canonical order. Returns their number.
+    pub fn sort(&mut self) -> usize {
         self.fits.close();
         self.sorted = std::mem::take(&mut self.classes).into_iter().collect();
         self.sorted.sort_unstable();
@@ -99,6 +99,7 @@ impl Tables {
             let site = Site::from_key(same[0].site());
             same.sort_unstable_by(|a, b| self.fits.places(site, a.fits()).cmp(self.fits.places(site, b.fits())));
         }
+        self.sorted.len()
     }
 
     pub fn sorted(&self) -> &[Class] {

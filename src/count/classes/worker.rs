@@ -46,6 +46,7 @@ pub struct ClassWorker<'a> {
     held: Vec<Held>,
     held_fits: Vec<u32>,
     held_locus: usize,
+    fetched_locus: usize,
     lengths: Vec<u64>,
     without_bases: u64,
 }
@@ -62,6 +63,7 @@ impl<'a> ClassWorker<'a> {
             held: Vec::new(),
             held_fits: Vec::new(),
             held_locus: 0,
+            fetched_locus: 0,
             lengths: vec![0; LONGEST_FRAGMENT],
             without_bases: 0,
         }
@@ -87,12 +89,21 @@ impl<'a> ClassWorker<'a> {
             return fit;
         }
         let after = self.fittings.len();
+        if self.fittings[before..].first().is_some_and(|fitting| self.lies_deep_in_intron(fitting)) {
+            return fit;
+        }
         if self.fit_trimmed(place, WIDE_TRIM) == Fit::Isoform {
             self.fittings.drain(before..after);
             return Fit::Isoform;
         }
         self.fittings.truncate(after);
         fit
+    }
+
+    /// Whether the wider trim cannot bring the left end of an unspliced fragment onto an exon.
+    fn lies_deep_in_intron(&self, Fitting { locus, exact, .. }: &Fitting) -> bool {
+        self.counter.open(*locus).index.is_bare(self.last_segments[0])
+            && exact.ends[0] + WIDE_TRIM < exact.segments[0].span.end
     }
 
     fn fit_trimmed(&mut self, place: &Place, trim: u32) -> Fit {
@@ -180,6 +191,10 @@ impl<'a> ClassWorker<'a> {
         if locus != self.held_locus || self.held.len() == MOST_HELD {
             self.hand_over();
             self.held_locus = locus;
+        } else if locus != self.fetched_locus {
+            // Two in a row promise more.
+            self.counter.open(locus).index.fetch();
+            self.fetched_locus = locus;
         }
     }
 
@@ -187,10 +202,11 @@ impl<'a> ClassWorker<'a> {
         if self.held.is_empty() {
             return;
         }
-        let mut tables = self.counter.open(self.held_locus).tables.lock().expect("a panic ends the process");
+        let mut tables = self.counter.open(self.held_locus).tables.write().expect("a panic ends the process");
         let mut start = 0;
-        for Held { site, fits_end, ends } in self.held.drain(..) {
-            tables.add_ends(ends);
+        // In a loop of their own, the cells' cache misses overlap.
+        self.held.iter().for_each(|held| tables.add_ends(held.ends));
+        for Held { site, fits_end, .. } in self.held.drain(..) {
             tables.add_class(site, &self.held_fits[std::mem::replace(&mut start, fits_end)..fits_end]);
         }
         self.held_fits.clear();
