@@ -19,6 +19,8 @@ COLUMNS = ["section", "work", "wall_s", "cpu_s", "peak_MiB", "against", "ratio",
 def verdict(row: Row) -> str:
     if isnan(row.ratio):
         return "FAILED"
+    if row.ratio < 0:
+        return "too short to time"
     if row.ratio > row.must:
         return "MISSED"
     if not isnan(row.goal):

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 use anyhow::{Context, Result, ensure};
 
@@ -50,7 +49,8 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     let start =
         |path, threads| Input::open(path).map(|input| ReadAhead::start(input, options.ignore_duplicates, threads));
     let first = start(&options.alignments[0], rayon::current_num_threads() - 1)?;
-    let annotation::Loaded { genes, notes } = annotation::read(annotation)?;
+    // On the threads that will count, since malloc keeps freed memory for the thread that it came from.
+    let annotation::Loaded { genes, notes } = rayon::scope(|_| annotation::read(annotation))?;
     notes.iter().for_each(|line| note(line));
 
     let (classes, exons) = rayon::join(|| ClassCounter::new(&genes), || ExonCounter::new(&genes));
@@ -107,15 +107,11 @@ impl Counters<'_> {
         Ok(tally)
     }
 
-    /// These are not rayon's threads, because they block on input and on each other.
+    /// The work blocks on input and on the other threads, so it must not itself use the pool.
     fn on_all_threads(&self, work: impl Fn(Worker) -> Tally + Sync) -> Tally {
-        let threads = rayon::current_num_threads();
-        let run = || work(Worker::new(self.classes.worker(), self.exons.worker(), threads));
-        thread::scope(|scope| {
-            let others: Vec<_> = (1..threads).map(|_| scope.spawn(run)).collect();
-            let mut tally = run();
-            others.into_iter().for_each(|other| tally.add(&other.join().expect("a panic ends the process")));
-            tally
-        })
+        let run = |threads| work(Worker::new(self.classes.worker(), self.exons.worker(), threads));
+        let mut tally = Tally::default();
+        rayon::broadcast(|pool| run(pool.num_threads())).iter().for_each(|part| tally.add(part));
+        tally
     }
 }

@@ -27,12 +27,19 @@ impl FragmentSource for Finished {
     }
 
     fn visit_classes(&self, range: Range<usize>, mut visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>)) {
+        let (mut places, mut isoforms) = (Vec::new(), Vec::new());
         let locus = self.first_classes.partition_point(|&first| first <= range.start) - 1;
         let loci = self.loci[locus..].iter().zip(&self.first_classes[locus..]);
         for ((contig, locus), &first) in loci.take_while(|&(_, &first)| first < range.end) {
             let tables = locus.tables.read().expect("a panic ends the process");
             for &class in tables.sorted().iter().take(range.end - first).skip(range.start.saturating_sub(first)) {
-                visit(tables.count(class), &mut tables.places(class, *contig));
+                isoforms.clear();
+                places.extend(tables.places(class, *contig).map(|(site, fitting)| {
+                    let start = isoforms.len();
+                    fitting.iter().for_each(|isoform| isoforms.push(isoform));
+                    (site, start..isoforms.len())
+                }));
+                visit(tables.count(class), &mut places.drain(..).map(|(site, list)| (site, &isoforms[list])));
             }
         }
     }

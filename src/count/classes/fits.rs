@@ -1,11 +1,15 @@
 //! What the classes of a locus fit, each kind stored once: the isoforms of the first place, and any further places.
 
+use std::cmp::Ordering;
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::counts::{ClassPlace, Site};
+use crate::counts::Site;
+
+/// Marks the last base of a list.
+const LAST: u32 = 1 << 31;
 
 #[derive(Default)]
 pub struct Fits {
@@ -14,19 +18,52 @@ pub struct Fits {
     starts: HashTable<u32>,
 }
 
+/// A list of isoforms, as pairs of a base and a mask of the 32 numbers from there on. Most lists need one pair.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Isoforms<'a>(&'a [[u32; 2]]);
+
+impl Isoforms<'_> {
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = u32> {
+        self.0.iter().flat_map(|&[base, mask]| {
+            let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+            rests.take_while(|&rest| rest != 0).map(move |rest| (base & !LAST) + rest.trailing_zeros())
+        })
+    }
+}
+
+impl Ord for Isoforms<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.iter().cmp(other.iter())
+    }
+}
+
+impl PartialOrd for Isoforms<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
 fn at(words: &[u32], start: u32) -> &[u32] {
     &words[start as usize + 1..][..words[start as usize] as usize]
 }
 
 impl Fits {
-    /// Appends a place: its site unless it is a class's first, the number of its isoforms, and those.
+    /// Appends a place: its site unless it is a class's first, and its ascending [`Isoforms`].
     #[inline]
-    pub fn encode(site: Option<u128>, isoforms: impl ExactSizeIterator<Item = u32>, words: &mut Vec<u32>) {
+    pub fn encode(site: Option<u128>, mut isoforms: impl Iterator<Item = u32>, words: &mut Vec<u32>) {
         if let Some(key) = site {
             words.extend([96, 64, 32, 0].map(|shift| (key >> shift) as u32));
         }
-        words.push(isoforms.len() as u32);
-        words.extend(isoforms);
+        let [mut base, mut mask] = isoforms.next().map_or([0, 0], |first| [first, 1]);
+        for isoform in isoforms {
+            if isoform - base >= u32::BITS {
+                words.extend([base, mask]);
+                [base, mask] = [isoform, 0];
+            }
+            mask |= 1 << (isoform - base);
+        }
+        words.extend([base | LAST, mask]);
     }
 
     /// The same number for the same encoded places.
@@ -49,14 +86,14 @@ impl Fits {
     }
 
     #[inline]
-    pub fn places(&self, first: Site, number: u32) -> impl Iterator<Item = ClassPlace<'_>> {
+    pub fn places(&self, first: Site, number: u32) -> impl Iterator<Item = (Site, Isoforms<'_>)> {
         let (mut rest, mut first) = (at(&self.words, number), Some(first));
         std::iter::from_fn(move || {
             let site = first.take().or_else(|| {
                 Some(Site::from_key(rest.split_off(..4)?.iter().fold(0, |key, &word| key << 32 | u128::from(word))))
             })?;
-            let size = *rest.split_off_first()? as usize;
-            Some((site, rest.split_off(..size)?))
+            let pairs = 1 + rest.iter().step_by(2).position(|base| base & LAST != 0)?;
+            Some((site, Isoforms(rest.split_off(..2 * pairs)?.as_chunks().0)))
         })
     }
 }

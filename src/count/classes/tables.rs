@@ -5,8 +5,8 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::fits::Fits;
-use crate::counts::{Cell, ClassPlace, FewEnds, Site};
+use super::fits::{Fits, Isoforms};
+use crate::counts::{Cell, FewEnds, Site};
 
 /// A full byte hands all but this to the overflow. So a smaller count has never overflowed.
 const KEPT: u8 = 128;
@@ -113,7 +113,7 @@ impl Tables {
     }
 
     #[inline]
-    pub fn places(&self, class: Class, contig: u32) -> impl Iterator<Item = ClassPlace<'_>> {
+    pub fn places(&self, class: Class, contig: u32) -> impl Iterator<Item = (Site, Isoforms<'_>)> {
         self.fits.places(Site { contig, ..Site::from_key(class.site()) }, class.fits())
     }
 
