@@ -47,7 +47,7 @@ class Clock:
         """Runs a job in an empty folder. One that fails is reported and has no figures."""
         shutil.rmtree(self.scratch, ignore_errors=True)
         self.scratch.mkdir(parents=True)
-        subprocess.run(["cat", os.devnull, *job.inputs], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(["wc", "-l", os.devnull, *job.inputs], stdout=subprocess.DEVNULL, check=True)
         cores = sorted(os.sched_getaffinity(0))[: job.cores or self.cores]
         command = ["taskset", "-c", ",".join(map(str, cores)), *SHELL, job.command]
         log = self.scratch / "stderr"

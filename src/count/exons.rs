@@ -4,8 +4,9 @@
 //! count is the sum over its pieces. So overlapping genes cost nothing while reading.
 
 use std::hint::black_box;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -19,7 +20,8 @@ const MOST_DUE: usize = 64;
 pub struct ExonCounter {
     contigs: Vec<Pieces>,
     /// By piece: reads of fragments whose first read lies on the `[forward, reverse]` strand.
-    reads: Vec<[AtomicU64; 2]>,
+    reads: Vec<[AtomicU32; 2]>,
+    has_overflowed: AtomicBool,
     /// By gene.
     parts: Vec<Parts>,
 }
@@ -70,7 +72,7 @@ impl ExonCounter {
             contig.first = pieces;
             pieces += contig.borders.len() + 1;
         }
-        Self { contigs, reads: (0..pieces).map(|_| Default::default()).collect(), parts }
+        Self { contigs, reads: (0..pieces).map(|_| Default::default()).collect(), has_overflowed: false.into(), parts }
     }
 
     pub fn worker(&self) -> ExonWorker<'_> {
@@ -78,14 +80,15 @@ impl ExonCounter {
     }
 
     /// One for each gene. Call when all workers are dropped.
-    pub fn finish(self, genes: &Genes) -> Vec<ExonCounts> {
-        let Self { contigs, reads, parts } = self;
+    pub fn finish(self, genes: &Genes) -> Result<Vec<ExonCounts>> {
+        let Self { contigs, reads, has_overflowed, parts } = self;
+        ensure!(!has_overflowed.into_inner(), "more reads start in one exon or intron than the limit of {}", u32::MAX);
         let count = |(gene, parts): (&Gene, Parts)| {
             let pieces = &contigs[gene.contig];
             let sides = if gene.strand == Strand::Reverse { [1, 0] } else { [0, 1] };
             let reads_in = |span: Span| -> Oriented {
                 let within = &reads[pieces.index_of(span.start)..pieces.index_of(span.end)];
-                sides.map(|side| within.iter().map(|piece| piece[side].load(Relaxed)).sum())
+                sides.map(|side| within.iter().map(|piece| u64::from(piece[side].load(Relaxed))).sum())
             };
             let mut bins = [[0; 2]; BINS];
             for (span, bin) in parts.bins {
@@ -97,7 +100,7 @@ impl ExonCounter {
                 bins: (bins != [[0; 2]; BINS]).then(|| Box::new(bins)),
             }
         };
-        genes.genes.par_iter().zip(parts).map(count).collect()
+        Ok(genes.genes.par_iter().zip(parts).map(count).collect())
     }
 }
 
@@ -165,7 +168,10 @@ impl ExonWorker<'_> {
         black_box(self.due.iter().fold(0, |all, &(piece, _)| all ^ totals[piece][0].load(Relaxed)));
         for (piece, reads) in self.due.drain(..) {
             for side in (0..2).filter(|&side| reads[side] > 0) {
-                totals[piece][side].fetch_add(reads[side], Relaxed);
+                let before = totals[piece][side].fetch_add(reads[side] as u32, Relaxed);
+                if u64::from(before) + reads[side] > u32::MAX.into() {
+                    self.counter.has_overflowed.store(true, Relaxed);
+                }
             }
         }
     }

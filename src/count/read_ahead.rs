@@ -10,8 +10,8 @@ use anyhow::Result;
 use crate::alignment::{AlignmentFile, Batch, Decoder};
 use crate::command::Input;
 
-/// At about 100 kB each.
-const MOST_BATCHES: usize = 256;
+/// At about 100 kB each, which malloc does not hand on to the counting threads.
+const MOST_BATCHES: usize = 64;
 
 /// Its thread is not scoped: an error in the annotation must not wait for an aligner upstream to say something.
 pub struct ReadAhead {

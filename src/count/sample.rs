@@ -62,6 +62,7 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     }
     let Counters { classes, exons, .. } = counters;
     let (fragments, exons) = rayon::join(|| classes.finish(), || exons.finish(&genes));
+    let exons = exons?;
     summary::lines(&tally).iter().for_each(|line| note(line));
 
     let mut stream = Stream { tallies: tally.rows(), genes, exons, ..Stream::default() };

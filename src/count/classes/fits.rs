@@ -74,6 +74,10 @@ impl Fits {
             return start;
         }
         let start = u32::try_from(words.len()).expect("the classes of a locus take less than 16 GiB");
+        // Doubling would leave a third of all loci's words unused.
+        if words.capacity() <= words.len() + encoded.len() {
+            words.reserve_exact(words.len() / 4 + 4 * encoded.len());
+        }
         words.push(encoded.len() as u32);
         words.extend_from_slice(encoded);
         self.starts.insert_unique(hash, start, |&start| FxBuildHasher.hash_one(at(words, start)));
