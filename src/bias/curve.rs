@@ -17,7 +17,7 @@ pub enum Axis {
     Three,
     /// The fragment's GC content, in percent.
     Gc,
-    /// The length of a single read's fragment, in nt: a factor on the prior.
+    /// The length of a single read's fragment, in nt: its chance, but for a constant factor.
     Length,
 }
 

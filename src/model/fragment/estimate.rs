@@ -47,12 +47,11 @@ impl Library<'_> {
         }
 
         // The curves have no scale of their own. This one gives the fragments, on the whole, the lengths of no bias.
-        let flat_lengths = self.protocol.flat_lengths();
         let (mut logs, mut fragments) = (0.0, 0.0);
         for (estimate, isoform) in
             estimates.iter().zip(&self.genes.isoforms).filter(|(estimate, _)| estimate.count > 0.0)
         {
-            logs += estimate.count * (flat_lengths(isoform.length()) / estimate.effective_length).ln();
+            logs += estimate.count * (tables.flat_length(isoform.length()) / estimate.effective_length).ln();
             fragments += estimate.count;
         }
         let scale = (logs / fragments.max(1e-9)).exp();
@@ -85,7 +84,7 @@ impl Library<'_> {
         let fits: Vec<Fit> = self.sample(false).par_iter().map(|&locus| self.solved(locus, tables, local)).collect();
         let [excess, depth] =
             fits.iter().map(cell_noise).fold([0.0, 1e-9], |sum, one| [sum[0] + one[0], sum[1] + one[1]]);
-        let noise = knob("phi", 3.0) * (excess / depth).max(0.0);
+        let noise = knob("phi", 6.0) * (excess / depth).max(0.0);
         let mut totals: Vec<f64> = fits.iter().map(|fit| fit.levels.iter().sum()).collect();
         totals.sort_by(f64::total_cmp);
         let mut prior = Prior::vague(totals.get(totals.len() / 2).map_or(1.0, |total| total * knob("typ", 0.3)));
@@ -115,8 +114,7 @@ impl Library<'_> {
         fit.prune();
         let mut posterior = posterior(&fit, beliefs.noise);
         (0..knob("outer", 2.0) as usize).for_each(|_| posterior.refine(&beliefs.prior));
-        let doubts =
-            (extras.details || extras.replicates > 0).then(|| Doubts::new(self, locus, &fit, &posterior, extras));
+        let doubts = (extras.details || extras.replicates > 0).then(|| Doubts::new(&fit, &posterior, extras));
         posterior.select(&beliefs.prior);
         let counts =
             allocate(&fit.problem, &if knob("ep", 1.0) > 0.0 { posterior.levels() } else { fit.levels.clone() });
@@ -161,11 +159,13 @@ fn posterior(fit: &Fit, noise: f64) -> Posterior {
 fn cell_noise(fit: &Fit) -> [f64; 2] {
     let (expected, cells) = (fit.rates.expected_ends(&fit.levels), &fit.rates.layout.cells);
     let sides = (0..expected.len()).filter(|&slot| cells.exonic[slot]).flat_map(|slot| [(slot, 0), (slot, 1)]);
+ let sides = sides.filter(|&(slot, side)| expected[slot][side] > fit.rates.local[slot][side]);
     sides.fold([0.0; 2], |[excess, depth], (slot, side)| {
         let weight = f64::from(fit.rates.local[slot][side]);
         let mean = f64::from(expected[slot][side]) / weight;
         let trust = 1.0 / (1.0 + mean / TELLING_ENDS);
-        let residual = f64::from(cells.ends[slot][side]) - mean;
-        [excess + trust * residual * (weight - 1.0), depth + trust * mean / f64::from(cells.widths[slot])]
+        // A few cells that no isoform explains would outweigh all others, so they count as fourfold at most.
+        let (residual, stray) = ((f64::from(cells.ends[slot][side]) - mean).min(3.0 * mean + 3.0), weight.min(4.0) - 1.0);
+        [excess + trust * residual * stray, depth + trust * mean / f64::from(cells.widths[slot])]
     })
 }

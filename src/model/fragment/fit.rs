@@ -101,6 +101,14 @@ impl<'a> Fit<'a> {
         self.levels.iter().zip(&self.problem.exposures).map(|(level, exposure)| level * exposure).collect()
     }
 
+    /// At the maximum, and but for a constant.
+    pub fn log_likelihood(&self) -> f64 {
+        let mean = |members: &[u32], weights: &[f64]| -> f64 {
+            members.iter().zip(weights).map(|(&member, weight)| weight * self.levels[member as usize]).sum()
+        };
+        self.problem.rows().map(|(count, members, weights)| count * mean(members, weights).ln()).sum()
+    }
+
     /// Gives up the molecules at 0 that lack most of the fragments that they would need, and joins the rows that this
     /// leaves with one molecule. Most annotated isoforms go here.
     pub fn prune(&mut self) {

@@ -4,33 +4,32 @@ use rayon::prelude::*;
 
 use super::evidence::{Findings, Tally, ZONES};
 use super::fit::{Fit, ROUGH};
-use super::protocol::LENGTH_SHAPE;
 use super::regression::{AXES, Regression};
+use super::single::MeanLength;
 use super::tables::{OVERRUN, Tables};
 use super::{FEWEST_GENES, Library};
 use crate::bias::{Axis, GlobalCurve, rounded};
 use crate::knob::knob;
 use crate::loci::TIP_ZONES;
 
-/// The priors count as this many ends: for a tip's zone, and for the mean length of single reads' fragments.
+/// A zone's prior counts as this many ends.
 const PRIOR_TIP_ENDS: f64 = 10.0;
-const PRIOR_CRAMPED_ENDS: f64 = 100.0;
 
 struct Parameters {
     smooth: Regression,
     /// By `[5', 3']` tip and zone.
     tips: [[f64; ZONES]; 2],
-    /// The mean length of single reads' fragments over the prior's, if that is to be learned.
-    stretch: Option<f64>,
+    length: Option<MeanLength>,
 }
 
 pub fn fit(library: &Library) -> GlobalCurve {
     let protocol = &library.protocol;
     let tips = [std::array::from_fn(|zone| if TIP_ZONES[zone] < 0 { OVERRUN } else { 1.0 }); 2];
-    let mut parameters = Parameters { smooth: Regression::new(), tips, stretch: protocol.is_guessed.then_some(1.0) };
-    let mut curve = parameters.curve(protocol.mean_length);
-    let tables = Tables::new(&curve, protocol);
+    let tables = Tables::new(&GlobalCurve::default(), protocol);
     let mut fits: Vec<Fit> = library.sample(true).par_iter().map(|&locus| Fit::new(library, locus, &tables)).collect();
+    let length = protocol.is_guessed.then(|| MeanLength::choose(&mut fits, protocol));
+    let mut parameters = Parameters { smooth: Regression::new(), tips, length };
+    let mut curve = parameters.curve();
     for round in 0..knob("grounds", 10.0) as usize {
         let tables = Tables::new(&curve, protocol);
         // Fixed chunks, so that the sums do not depend on the threads.
@@ -48,10 +47,9 @@ pub fn fit(library: &Library) -> GlobalCurve {
             break;
         }
         parameters.step(&findings);
-        curve = parameters.curve(protocol.mean_length);
+        curve = parameters.curve();
     }
     if knob("v", 0.0) > 0.0 {
-        eprintln!("mean {} {:?}", protocol.mean_length, parameters.stretch);
         for (axis, knots) in &curve.axes {
             eprintln!("{axis:?} {}", knots.iter().map(|k| format!("{}:{:.3}", k.0, k.1)).collect::<Vec<_>>().join(" "));
         }
@@ -68,21 +66,18 @@ impl Parameters {
             for (zone, Tally { observed, expected }) in tallies.into_iter().enumerate().rev() {
                 let prior = if TIP_ZONES[zone + 1] == 0 { OVERRUN } else { inner };
                 // Overruns are anything from absent to common, so their prior is a fraction of one observed end.
-                let strength = if TIP_ZONES[zone] < 0 { 0.3 / prior.sqrt() } else { PRIOR_TIP_ENDS };
+                let strength = if TIP_ZONES[zone] < 0 { 0.3 / prior.sqrt() } else { knob("ktip", PRIOR_TIP_ENDS) };
                 inner = ((observed + strength * prior) / (expected / weights[zone] + strength))
                     .max(knob("leastover", 1e-5));
                 weights[zone] = inner;
             }
         }
-        if let Some(stretch) = &mut self.stretch {
-            // Of the places that leave twice the mean length or less, a mean length's worth holds no read.
-            let Tally { observed, expected } = findings.cramped;
-            let change = (expected - observed - PRIOR_CRAMPED_ENDS * stretch.ln()) / (expected + PRIOR_CRAMPED_ENDS);
-            *stretch = (*stretch * change.clamp(-0.3, 0.3).exp()).clamp(0.5, 2.0);
+        if let Some(length) = &mut self.length {
+            length.step(findings.cramped);
         }
     }
 
-    fn curve(&self, prior_length: f64) -> GlobalCurve {
+    fn curve(&self) -> GlobalCurve {
         let smooth = AXES.iter().enumerate().map(|(index, &(axis, _))| {
             let mut knots = self.smooth.weights(index);
             if let Axis::Five | Axis::Three = axis {
@@ -95,11 +90,7 @@ impl Parameters {
             }
             (axis, knots)
         });
-        // An exponential factor turns a gamma distribution into one of the same shape and another mean.
-        let length = self.stretch.map(|stretch| {
-            let factor = |length: f64| (LENGTH_SHAPE * (1.0 - 1.0 / stretch) * (length / prior_length - 2.0)).exp();
-            (Axis::Length, [0.0, (4.0 * prior_length).round()].map(|length| (length, factor(length))).to_vec())
-        });
+        let length = self.length.as_ref().map(|length| (Axis::Length, length.knots()));
         let round = |knots: Vec<(f64, f64)>| knots.into_iter().map(|(knot, weight)| (knot, rounded(weight))).collect();
         GlobalCurve { axes: smooth.chain(length).map(|(axis, knots)| (axis, round(knots))).collect() }
     }

@@ -4,15 +4,18 @@
 
 use std::ops::Range;
 
-use super::Library;
 use super::cells::Cells;
 use super::tables::STEP;
-use crate::counts::{Seen, Site};
+use super::{Library, Part};
+use crate::counts::Seen;
 use crate::genes::{Isoform, Position, Span, Strand};
 use crate::loci::{FLANK, LONGEST_FRAGMENT, NEAR_TIP, TIP_ZONES, TRIM, with_flanks};
 
 /// The first place that is not near the tip.
 pub const CLEAR_OF_TIP: u32 = (NEAR_TIP - TIP_ZONES[0]) as u32;
+
+/// No length is impossible, so that one odd pair cannot outweigh all others.
+const ODD_LENGTH: f64 = 1e-8;
 
 /// An isoform.
 pub struct Track {
@@ -66,6 +69,7 @@ pub struct Entry {
 pub struct Row {
     pub count: f64,
     pub seen: Seen,
+    pub shared: bool,
     pub entries: Range<usize>,
 }
 
@@ -122,8 +126,7 @@ impl Layout {
         let offsets = |track: &Track| Offsets { exons: &genes.isoforms[track.isoform].exons, exon: 0, before: 0 };
         let mut offsets: Vec<_> = layout.tracks.iter().map(offsets).collect();
         for part in &library.parts[index] {
-            let (site, isoforms) = library.counts.classes.place(part.place as usize);
-            layout.add_row(library, part.count.into(), site, isoforms, &mut offsets);
+            layout.add_row(library, part, &mut offsets);
         }
         layout
     }
@@ -161,14 +164,15 @@ impl Layout {
         self.tracks.push(Track { isoform: index, gene: isoform.gene, strand, length, pieces, steps });
     }
 
-    fn add_row(&mut self, library: &Library, count: f64, site: Site, isoforms: &[u32], offsets: &mut [Offsets]) {
+    fn add_row(&mut self, library: &Library, part: &Part, offsets: &mut [Offsets]) {
+        let (site, isoforms) = library.counts.classes.place(part.place as usize);
         let (protocol, first_entry) = (&library.protocol, self.entries.len());
         let apart = protocol.mean_length as i64 - 1 - 2 * i64::from(TRIM);
         // The class's length minus the distance between its typical ends.
         let mut excess = None;
         let mut chance = |strand, distance: i64| {
             let length = distance + *excess.get_or_insert(i64::from(site.length) - distance);
-            let of_length = || protocol.lengths[length.clamp(0, LONGEST_FRAGMENT as i64 - 1) as usize];
+            let of_length = || protocol.lengths[length.clamp(0, LONGEST_FRAGMENT as i64 - 1) as usize] + ODD_LENGTH;
             protocol.orientations(strand)[usize::from(site.reverse)] * if site.length > 0 { of_length() } else { 1.0 }
         };
         for molecule in isoforms.iter().map(|&isoform| library.ranks[isoform as usize]) {
@@ -198,7 +202,12 @@ impl Layout {
             }
         }
         if self.entries.len() > first_entry {
-            self.rows.push(Row { count, seen: site.seen, entries: first_entry..self.entries.len() });
+            self.rows.push(Row {
+                count: part.count.into(),
+                seen: site.seen,
+                shared: part.shared,
+                entries: first_entry..self.entries.len(),
+            });
         }
     }
 }

@@ -56,6 +56,9 @@ impl Fit<'_> {
             raw.push(RawTilt { tilt: tilt + score / precision.max(1e-9), precision });
             // Newton's step is good for changes of less than two-fold per kb.
             let change = ((score * spread.tilt - tilt) / (precision * spread.tilt + 1.0)).clamp(-0.5, 0.5);
+            // More than a few standard deviations is a wrong annotation, not decay.
+ let most = knob("tiltmax", 3.0) * spread.tilt.sqrt();
+ let change = (tilt + change).clamp(-most, most) - tilt;
             gain += change * change * precision;
             gene.iter().for_each(|&track| self.rates.tilts[track] = tilt + change);
         }

@@ -1,13 +1,12 @@
 //! How a library was made and sequenced: its strandedness, pairing and fragment lengths.
 
-use super::single::starting_length;
 use crate::counts::{FragmentCounts, Seen};
 use crate::genes::{Genes, Strand};
 use crate::loci::LONGEST_FRAGMENT;
 
 /// The prior for fragment lengths: a gamma distribution with the mean and spread of common Illumina protocols.
 pub const USUAL_LENGTH: f64 = 250.0;
-pub const LENGTH_SHAPE: f64 = 12.0;
+const LENGTH_SHAPE: f64 = 12.0;
 /// The prior counts as this many pairs.
 const PRIOR_PAIRS: f64 = 5.0;
 const AMPLE_PAIRS: u64 = 20;
@@ -57,12 +56,9 @@ impl Protocol {
         let paired = visible[0] + visible[1] > 1.5;
         let is_guessed =
             fragment_length.is_none() && total > 0.0 && !paired && counts.lengths.iter().sum::<u64>() < AMPLE_PAIRS;
-        let guess = || if is_guessed { starting_length(genes, &counts.classes) } else { USUAL_LENGTH };
-        let mut lengths =
-            observed_lengths(&counts.lengths, &by_room, gamma_lengths(fragment_length.unwrap_or_else(guess)));
-        let sum: f64 = lengths.iter().sum();
-        // No length is impossible: an odd pair must not outweigh all others.
-        lengths.iter_mut().for_each(|chance| *chance = *chance / sum + 1e-8);
+        let prior = chances(|length| gamma_density(length as f64 / fragment_length.unwrap_or(USUAL_LENGTH)));
+        let lengths = observed_lengths(&counts.lengths, &by_room, prior);
+        let lengths = chances(|length| lengths[length]);
         let mean_length = lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum();
         let sense_share = (oriented[0] + 0.5) / (oriented[0] + oriented[1] + 1.0);
         Self { sense_share, sense: sense(oriented), visible, paired, lengths, mean_length, is_guessed }
@@ -90,35 +86,17 @@ impl Protocol {
     pub fn ends_per_fragment(&self) -> f64 {
         if self.paired { 2.0 } else { 1.0 }
     }
-
-    /// Gives the effective length of an isoform without any bias, by its length.
-    pub fn flat_lengths(&self) -> impl Fn(u32) -> f64 {
-        let places = self.lengths.iter().scan((0.0, 0.0), |(fitting, places), chance| {
-            *fitting += chance;
-            *places += *fitting;
-            Some(*places)
-        });
-        let places: Vec<f64> = places.collect();
-        move |length| {
-            let beyond = (length as usize).saturating_sub(places.len() - 1);
-            places[length as usize - beyond] + beyond as f64 + self.length_floor(length)
-        }
-    }
-
-    /// Added to effective lengths. Isoforms shorter than most fragments depend on the far tail of `lengths`, which is
-    /// too uncertain to divide by.
-    pub fn length_floor(&self, length: u32) -> f64 {
-        0.25 * self.mean_length * (-3.0 * f64::from(length) / self.mean_length).exp()
-    }
 }
 
-pub fn gamma_lengths(mean: f64) -> Vec<f64> {
-    let density = |length: usize| {
-        let relative = length as f64 / mean;
-        ((LENGTH_SHAPE - 1.0) * relative.ln() - LENGTH_SHAPE * (relative - 1.0)).exp()
-    };
-    let total: f64 = (0..LONGEST_FRAGMENT).map(density).sum();
-    (0..LONGEST_FRAGMENT).map(|length| density(length) / total).collect()
+/// The shape of fragment lengths, by length over their mean; 1 at the mean.
+pub fn gamma_density(relative: f64) -> f64 {
+    ((LENGTH_SHAPE - 1.0) * relative.ln() - LENGTH_SHAPE * (relative - 1.0)).exp()
+}
+
+/// The chance of each length, in proportion to `weight`.
+pub fn chances(weight: impl Fn(usize) -> f64) -> Vec<f64> {
+    let total: f64 = (0..LONGEST_FRAGMENT).map(&weight).sum();
+    (0..LONGEST_FRAGMENT).map(|length| weight(length) / total).collect()
 }
 
 /// Unstranded unless the counts differ by four standard deviations.

@@ -132,8 +132,7 @@ impl<'a> Rates<'a> {
         let mut total: f32 = of_five.iter().zip(&*fives).map(|(sum, mass)| sum * mass).sum();
         multiply(of_five, at_five);
         multiply(of_three, at_three);
-        let floor =
-            floor * f64::from(at_five[steps / 2] * at_three[steps / 2]) * self.protocol.length_floor(track.length);
+        let floor = floor * f64::from(at_five[steps / 2] * at_three[steps / 2]) * tables.length_floor(track.length);
         if !paired {
             total = 0.0;
             self.track_ends(index, |_, _, [five, three]| total += five + three);

@@ -1,57 +1,64 @@
-//! Notices single reads whose fragments are hardly longer than the reads, as in small-RNA-like and made-up libraries.
-//!
-//! Such reads run up to the ends of isoforms, where the prior for fragment lengths allows none. The global fit refines
-//! the mean length, but it needs a start under which the reads are possible.
+//! The fragment lengths of single reads, which show only in how far the reads keep from the ends of isoforms.
 
-use super::protocol::{USUAL_LENGTH, gamma_lengths};
-use crate::counts::{Classes, Seen};
-use crate::genes::{Genes, Isoform, Position};
-use crate::loci::TRIM;
+use rayon::prelude::*;
 
-const SHORT_LENGTHS: [f64; 5] = [25.0, 40.0, 60.0, 90.0, 130.0];
-/// Only reads with less room than this are looked at: further in, position bias says more than fragment length does.
-const WINDOW: usize = 480;
-/// The share of the usual rate that ragged ends and unspliced RNA leave where no fragment fits.
-const STRAY: f64 = 0.02;
-/// The gain in log-likelihood that a short length must bring.
+use super::evidence::Tally;
+use super::fit::{Fit, ROUGH};
+use super::protocol::{Protocol, USUAL_LENGTH, gamma_density};
+use super::tables::Tables;
+use crate::bias::{Axis, GlobalCurve};
+
+/// Means for libraries whose fragments are hardly longer than their reads. Under the usual mean, many of their reads
+/// would be all but impossible.
+const SHORT_LENGTHS: [f64; 4] = [30.0, 50.0, 75.0, 110.0];
+/// The gain in log-likelihood that one of them must bring.
 const EVIDENCE: f64 = 3.0;
+/// While choosing among them, ends may be this ragged, so that stray reads do not decide.
+const RAGGED: f64 = 0.05;
+const LOCI: usize = 60;
+/// The usual mean counts as this many reads near an end.
+const PRIOR_READS: f64 = 50.0;
 
-/// The bases from a read's outer end to the isoform's end that it points to.
-fn room(isoform: &Isoform, seen: Seen, end: Position) -> u32 {
-    let ahead = isoform.exons.iter().map(|exon| match seen {
-        Seen::Right => exon.end.min(end + 1).saturating_sub(exon.start),
-        _ => exon.end.saturating_sub(exon.start.max(end)),
-    });
-    ahead.sum::<u32>() + TRIM
+pub struct MeanLength {
+    start: f64,
+    mean: f64,
 }
 
-/// The mean fragment length to start from.
-pub fn starting_length(genes: &Genes, classes: &Classes) -> f64 {
-    // Reads by their room, and by the room that there can be, on the isoform that leaves them most.
-    let (mut by_room, mut by_length) = ([0.0; WINDOW], [0.0; WINDOW + 1]);
-    for class in (0..classes.len()).step_by(classes.len() / 100_000 + 1) {
-        let Some((site, isoforms)) = classes.places(class).next().filter(|(site, _)| site.seen != Seen::Both) else {
-            continue;
+impl MeanLength {
+    /// The best of a few means, by the likelihood of some loci without any bias.
+    pub fn choose(fits: &mut [Fit], protocol: &Protocol) -> Self {
+        let mut likelihood = |mean: f64| {
+            let ragged = vec![(-1.0, RAGGED), (0.0, 1.0)];
+            let axes = [
+                (Axis::Five, ragged.clone()),
+                (Axis::Three, ragged),
+                (Axis::Length, Self { start: mean, mean }.knots()),
+            ];
+            let tables = Tables::new(&GlobalCurve { axes: axes.into() }, protocol);
+            let each = fits.par_iter_mut().take(LOCI).map(|fit| {
+                fit.set_global(&tables);
+                fit.solve(&tables, ROUGH);
+                fit.log_likelihood()
+            });
+            each.collect::<Vec<_>>().iter().sum::<f64>()
         };
-        let isoforms = isoforms.iter().map(|&isoform| &genes.isoforms[isoform as usize]);
-        let most = isoforms.map(|isoform| (room(isoform, site.seen, site.position()), isoform.length())).max();
-        if let Some((room, length)) = most.filter(|(room, _)| (*room as usize) < WINDOW) {
-            // Deep classes are damped, so that no one gene decides.
-            let count = 1.0 / (1.0 / classes.count(class) as f64 + 1.0 / 50.0);
-            by_room[room as usize] += count;
-            by_length[(length.max(room + 1) as usize).min(WINDOW)] += count;
-        }
+        let to_beat = (likelihood(USUAL_LENGTH) + EVIDENCE).max(likelihood(0.7 * USUAL_LENGTH));
+        let better = |best: (f64, f64), trial: (f64, f64)| if trial.0 > best.0 { trial } else { best };
+        let mean =
+            SHORT_LENGTHS.map(|mean| (likelihood(mean), mean)).into_iter().fold((to_beat, USUAL_LENGTH), better).1;
+        Self { start: mean, mean }
     }
-    let likelihood = |mean: f64| {
-        let (mut rate, mut total, mut sum) = (STRAY, 0.0, 0.0);
-        for (room, chance) in gamma_lengths(mean)[..WINDOW].iter().enumerate() {
-            rate += chance;
-            total += rate;
-            sum += by_room[room] * rate.ln() - by_length[room + 1] * total.ln();
-        }
-        sum
-    };
-    let rivals = [0.7, 1.0].map(|share| likelihood(share * USUAL_LENGTH));
-    let short = SHORT_LENGTHS.map(|mean| (likelihood(mean), mean)).into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
-    short.filter(|&(fit, _)| fit > rivals[0] && fit > rivals[1] + EVIDENCE).map_or(USUAL_LENGTH, |(_, mean)| mean)
+
+    /// Of the places that leave a fragment twice the mean length or less, a mean length's worth holds no read.
+    pub fn step(&mut self, Tally { observed, expected }: Tally) {
+        let change = (expected - observed - PRIOR_READS * (self.mean / self.start).ln()) / (expected + PRIOR_READS);
+        self.mean = (self.mean * change.clamp(-0.4, 0.4).exp()).clamp(20.0, 600.0);
+    }
+
+    /// The `length` axis: a gamma distribution, from where it starts to where it has died away.
+    pub fn knots(&self) -> Vec<(f64, f64)> {
+        let lengths = [1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 17, 20, 25, 35]
+            .map(|tenths| (self.mean * f64::from(tenths) / 10.0).round());
+        lengths.map(|length| (length, gamma_density(length / self.mean))).to_vec()
+    }
 }

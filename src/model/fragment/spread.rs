@@ -51,6 +51,7 @@ impl Spread {
             spread.learn_cells(witnesses.collect());
             let tilts = fits.par_iter_mut().flat_map_iter(|fit| fit.step(&spread).0);
             spread.learn_tilt(&tilts.filter(|raw| raw.precision > 2.0).collect::<Vec<_>>());
+ spread.tilt = spread.tilt.min((knob("cv", 0.5) * tables.decay()).powi(2));
         }
         if knob("v", 0.0) > 0.0 {
             eprintln!("{spread:.4?}");

@@ -1,6 +1,6 @@
 //! A global curve and the fragment lengths, tabulated for quick look-up.
 
-use super::protocol::Protocol;
+use super::protocol::{Protocol, chances};
 use crate::bias::{Axis, GlobalCurve};
 use crate::genes::Strand;
 use crate::loci::{FLANK, TIP_ZONES, TRIM};
@@ -59,6 +59,8 @@ pub struct Tables {
     pub taps: Vec<f32>,
     pub first_tap: usize,
     pub mean_length: f64,
+    /// By an isoform's length: the places that a fragment has on it, on average.
+    places: Vec<f64>,
 }
 
 /// Log-linear between knots, and constant beyond them.
@@ -80,10 +82,15 @@ impl Tables {
         let tail = (0..TAIL_STEPS).map(|step| weight(Axis::Tail, (step as f64 + 0.5) * TAIL_STEP).sqrt() as f32);
         let tenths = (0..RELATIVE_STEPS).map(|step| 0.5 + 10.0 * (step as f64 + 0.5) / RELATIVE_STEPS as f64);
         let share_of_gc = if protocol.paired { 0.5 } else { 1.0 };
+        let given = knots(Axis::Length).filter(|_| !protocol.paired);
         let lengths =
-            protocol.lengths.iter().zip(0..).map(|(chance, length)| chance * weight(Axis::Length, length.into()));
-        let (first_tap, taps) = taps(&lengths.collect::<Vec<_>>());
-        let steps: f32 = taps.iter().zip(first_tap..).map(|(tap, apart)| tap * apart as f32).sum();
+            given.map_or_else(|| protocol.lengths.clone(), |knots| chances(|length| interpolate(knots, length as f64)));
+        let (first_tap, taps) = taps(&lengths);
+        let places = lengths.iter().scan((0.0, 0.0), |(fitting, places), chance| {
+            *fitting += chance;
+            *places += *fitting;
+            Some(*places)
+        });
         Self {
             tips: [
                 Tip::new(|at| tip(Axis::Five, at)),
@@ -97,8 +104,26 @@ impl Tables {
             }),
             taps,
             first_tap,
-            mean_length: f64::from(steps * (STEP * STEP) as f32) + f64::from(1 + 2 * TRIM),
+            mean_length: lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum(),
+            places: places.collect(),
         }
+    }
+
+    /// How fast the `tail` axis falls over a typical isoform: the logarithm of the factor per kb.
+    pub fn decay(&self) -> f64 {
+        f64::from(self.tail[0] / self.tail[(2000.0 / TAIL_STEP) as usize]).ln().max(0.0)
+    }
+
+    /// The effective length of an isoform without any bias.
+    pub fn flat_length(&self, length: u32) -> f64 {
+        let beyond = (length as usize).saturating_sub(self.places.len() - 1);
+        self.places[length as usize - beyond] + beyond as f64 + self.length_floor(length)
+    }
+
+    /// Added to effective lengths. Isoforms shorter than most fragments depend on the rarest lengths, which are too
+    /// uncertain to divide by.
+    pub fn length_floor(&self, length: u32) -> f64 {
+        0.25 * self.mean_length * (-3.0 * f64::from(length) / self.mean_length).exp()
     }
 
     /// `[five, three]`.
@@ -137,8 +162,7 @@ pub fn distance_of(step: usize) -> f64 {
 fn taps(lengths: &[f64]) -> (usize, Vec<f32>) {
     let step = STEP as usize;
     let mut taps = vec![0.0; lengths.len() / step + 2];
-    let all: f64 = lengths.iter().sum();
-    for (length, chance) in lengths.iter().map(|chance| chance / all).enumerate() {
+    for (length, chance) in lengths.iter().enumerate() {
         let apart = length.saturating_sub(1 + 2 * TRIM as usize);
         let beyond = (apart % step) as f64 / f64::from(STEP);
         taps[apart / step] += chance * (1.0 - beyond);

@@ -7,9 +7,10 @@ use rand::SeedableRng;
 use rand_distr::{Distribution, Poisson};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use super::Library;
 use super::estimate::allocate;
 use super::fit::Fit;
+use super::layout::{Layout, Row};
+use crate::loci::TIP_ZONES;
 use crate::model::{Details, Estimate, Extras};
 use crate::solve::posterior::Posterior;
 
@@ -24,7 +25,7 @@ pub struct Doubts {
 }
 
 impl Doubts {
-    pub fn new(library: &Library, locus: usize, fit: &Fit, posterior: &Posterior, extras: Extras) -> Self {
+    pub fn new(fit: &Fit, posterior: &Posterior, extras: Extras) -> Self {
         let (layout, uncertainty) = (&fit.rates.layout, posterior.uncertainty());
         // A seed of its own for each locus and purpose, whatever thread takes it.
         let random =
@@ -48,16 +49,8 @@ impl Doubts {
                     (Details { group: layout.tracks[group].isoform, ..Details::default() }, [0.0; 2])
                 }),
             );
-            for part in library.parts[locus].iter().filter(|part| !part.shared) {
-                let (site, isoforms) = library.counts.classes.place(part.place as usize);
-                let can_give = |isoform: &&u32| {
-                    library.protocol.orientations(library.strand_of(**isoform as usize))[usize::from(site.reverse)]
-                        > 0.0
-                };
-                let mut fitting = isoforms.iter().filter(can_give);
-                if let (Some(&only), None) = (fitting.next(), fitting.next()) {
-                    details[library.ranks[only as usize] as usize].0.unique += f64::from(part.count);
-                }
+            for row in layout.rows.iter().filter(|row| !row.shared) {
+                sole_isoform(layout, row).inspect(|&track| details[track].0.unique += row.count);
             }
             let detailing = &mut random(u64::MAX);
             for _ in (0..DETAIL_DRAWS).filter(|_| has_fragments) {
@@ -77,4 +70,16 @@ impl Doubts {
         }
         estimates.iter_mut().zip(self.replicates).for_each(|(estimate, replicates)| estimate.replicates = replicates);
     }
+}
+
+/// The only isoform that a row fits. One that the fragments overrun counts only if they overrun all.
+fn sole_isoform(layout: &Layout, row: &Row) -> Option<usize> {
+    let fitting = layout.entries[row.entries.clone()].iter().filter_map(|entry| {
+        let track = layout.tracks.get(entry.molecule as usize)?;
+        let from_flank = (track.places() - 1 - entry.places[0]).min(entry.places[1]);
+        Some((entry.molecule as usize, from_flank as i32 + TIP_ZONES[0] >= 0))
+    });
+    let any_inside = fitting.clone().any(|(_, inside)| inside);
+    let mut fitting = fitting.filter(|&(_, inside)| inside == any_inside);
+    fitting.next().filter(|_| fitting.next().is_none()).map(|(track, _)| track)
 }

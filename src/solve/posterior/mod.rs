@@ -7,7 +7,7 @@ mod propagation;
 
 use nalgebra::{DMatrix, DVector};
 use rand::Rng;
-use rand_distr::{Distribution, StandardNormal};
+use rand_distr::{Distribution, Exp1, StandardNormal};
 
 pub use self::marginal::Grid;
 pub use self::prior::{Prior, Standing};
@@ -142,7 +142,14 @@ impl Uncertainty<'_> {
             let noise = factor * DVector::<f64>::from_fn(factor.nrows(), |_, _| StandardNormal.sample(random));
             component.levels.iter().enumerate().map(move |(slot, level)| (level.index, level.mean + noise[slot]))
         });
-        self.posterior.levels_from(counts)
+        let (Posterior { leaders, sizes, .. }, mut levels) = (self.posterior, self.posterior.levels_from(counts));
+        // Between exact twins any split is as likely as another.
+        let twins = (0..levels.len()).filter(|&level| sizes[leaders[level]] > 1.0);
+        let (shares, mut sums) =
+            (twins.map(|level| (level, Exp1.sample(random))).collect::<Vec<(_, f64)>>(), vec![0.0; levels.len()]);
+        shares.iter().for_each(|&(level, share)| sums[leaders[level]] += share);
+        shares.iter().for_each(|&(level, share)| levels[level] *= share * sizes[leaders[level]] / sums[leaders[level]]);
+        levels
     }
 
     /// Per level: the lowest one that the counts cannot tell from it, itself included. Besides exact twins, these are

@@ -53,7 +53,7 @@ impl Prior {
         let usual = self.share * others / siblings.max(1.0);
         [
             Slab { weight: following, median: (usual * exposure).max(1e-12), scale: self.scale },
-            Slab { weight: leading, median: (typical * exposure).max(1e-12), scale: FAMILY_SCALE },
+            Slab { weight: leading, median: (typical.max(knob("lead", 3.0) * others) * exposure).max(1e-12), scale: FAMILY_SCALE },
         ]
     }
 

@@ -133,9 +133,7 @@ impl Component {
                 let moments = marginal.posterior(prior.slabs(standing));
                 level.seen = (marginal, standing);
 
-                // Where much of a family is at stake, sharing it errs less than choosing.
-                let stake = (knob("hedge", 5.0) * (own / family).min((level.mean - 2.0).max(0.0) / 50.0)).min(0.5);
-                let dropped = moments.sampled < least_chance * (1.0 - stake);
+                let dropped = moments.sampled < least_chance;
                 let present = if selected { 1.0 } else { moments.present };
                 let spread = present * (moments.variance + (1.0 - present) * moments.mean * moments.mean);
                 let (mean, spread, kept) = if dropped {
