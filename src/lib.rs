@@ -10,7 +10,6 @@ pub mod count;
 pub mod counts;
 pub mod genes;
 mod gzip;
-pub mod knob;
 pub mod loci;
 pub mod model;
 pub mod output;

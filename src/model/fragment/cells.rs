@@ -7,10 +7,10 @@ use std::ops::Range;
 use super::{Library, gc};
 use crate::counts::{Cell, Seen};
 use crate::genes::{Position, Span, Strand};
-use crate::knob::knob;
 use crate::loci::Pieces;
 
-/// At most this many cells are joined.
+/// Cells are joined until they hold about this many ends, or are this many.
+const ENOUGH_ENDS: f32 = 6.0;
 const MOST_JOINED: u32 = 8;
 /// Isoforms times segments beyond which a locus's short segments are joined too, so that it is not quadratic.
 const CROWDED: usize = 1 << 20;
@@ -115,13 +115,12 @@ fn cut(library: &Library, index: usize, mut rows: &[Cell]) -> (Vec<Position>, Ve
     let segments = locus.segments(library.genes);
     let crowded = segments.len() * locus.isoforms.len() > CROWDED;
     let (mut borders, mut exonic) = (Vec::<Position>::new(), Vec::new());
-    let enough = knob("enough", 6.0) as f32;
     for segment in segments {
         let inside = rows.iter().take_while(|row| row.start < segment.span.end).count();
         let ends: f32 = rows[..inside].iter().flat_map(|row| row.ends.as_flattened()).map(|&ends| ends as f32).sum();
         rows = &rows[inside..];
         let fine = segment.cells();
-        let joined = if segment.exonic { (enough * fine.count as f32 / ends) as u32 } else { 0 };
+        let joined = if segment.exonic { (ENOUGH_ENDS * fine.count as f32 / ends) as u32 } else { 0 };
         let groups = Pieces::new(Span { start: 0, end: fine.count }, joined.min(MOST_JOINED - 1) + 1);
         for start in (0..groups.count).map(|group| fine.piece(groups.piece(group).start).start) {
             let continues = segment.exonic && exonic.last() == Some(&true);

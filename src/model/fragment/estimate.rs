@@ -3,13 +3,12 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fit::{Fit, ROUGH};
+use super::fit::Fit;
 use super::spread::Spread;
 use super::tables::Tables;
 use super::uncertainty::Doubts;
 use super::{Library, weights};
 use crate::bias::{GlobalCurve, LocalCurve};
-use crate::knob::knob;
 use crate::model::{Estimate, Extras};
 use crate::solve::posterior::{Kin, Posterior, Prior};
 use crate::solve::{Problem, gradient};
@@ -18,6 +17,15 @@ use crate::solve::{Problem, gradient};
 const TELLING_COUNT: f64 = 20.0;
 /// A cell's noise tells in full up to about this many ends, so that the deepest genes do not decide alone.
 const TELLING_ENDS: f64 = 20.0;
+/// A row's count has the noise of two ends, and each end's is shared with about the cells on either side.
+const SHARED_NOISE: f64 = 2.0 * 3.0;
+/// The sample is of deep loci, so a typical gene has only a share of their median level. The prior is wide either way.
+const TYPICAL_SHARE: f64 = 0.3;
+/// Rounds of expectation propagation: while the prior is learned, and before isoforms are dropped.
+const LEARNING_ROUNDS: usize = 3;
+const ROUNDS: usize = 2;
+/// The tolerance of the maximum that the posterior starts from.
+const FINE: f64 = 1e-5;
 
 /// Where the local curves come from.
 pub(super) enum Local<'a> {
@@ -76,7 +84,7 @@ impl Library<'_> {
                 fit.restart(tables);
             }
         }
-        fit.solve(tables, knob("tol", 0.01) * ROUGH);
+        fit.solve(tables, FINE);
         fit
     }
 
@@ -84,20 +92,17 @@ impl Library<'_> {
         let fits: Vec<Fit> = self.sample(false).par_iter().map(|&locus| self.solved(locus, tables, local)).collect();
         let [excess, depth] =
             fits.iter().map(cell_noise).fold([0.0, 1e-9], |sum, one| [sum[0] + one[0], sum[1] + one[1]]);
-        let noise = knob("phi", 6.0) * (excess / depth).max(0.0);
+        let noise = SHARED_NOISE * (excess / depth).max(0.0);
         let mut totals: Vec<f64> = fits.iter().map(|fit| fit.levels.iter().sum()).collect();
         totals.sort_by(f64::total_cmp);
-        let mut prior = Prior::vague(totals.get(totals.len() / 2).map_or(1.0, |total| total * knob("typ", 0.3)));
+        let mut prior = Prior::vague(totals.get(totals.len() / 2).map_or(1.0, |total| total * TYPICAL_SHARE));
         let mut posteriors: Vec<Posterior> = fits.into_par_iter().map(|fit| posterior(&fit, noise)).collect();
-        for _ in 0..knob("learn", 3.0) as usize {
+        for _ in 0..LEARNING_ROUNDS {
             let cases = posteriors.par_iter_mut().flat_map_iter(|posterior| {
                 posterior.refine(&prior);
                 posterior.cases(TELLING_COUNT).collect::<Vec<_>>()
             });
             prior = prior.learn(&cases.collect::<Vec<_>>());
-        }
-        if knob("v", 0.0) > 0.0 {
-            eprintln!("{prior:.3?} noise {noise}");
         }
         Beliefs { prior, noise }
     }
@@ -113,11 +118,10 @@ impl Library<'_> {
         let mut fit = self.solved(locus, tables, local);
         fit.prune();
         let mut posterior = posterior(&fit, beliefs.noise);
-        (0..knob("outer", 2.0) as usize).for_each(|_| posterior.refine(&beliefs.prior));
+        (0..ROUNDS).for_each(|_| posterior.refine(&beliefs.prior));
         let doubts = (extras.details || extras.replicates > 0).then(|| Doubts::new(&fit, &posterior, extras));
         posterior.select(&beliefs.prior);
-        let counts =
-            allocate(&fit.problem, &if knob("ep", 1.0) > 0.0 { posterior.levels() } else { fit.levels.clone() });
+        let counts = allocate(&fit.problem, &posterior.levels());
 
         // Cell weights help to split a gene's fragments, but add only noise to its TPM.
         let tracks = fit.rates.layout.tracks.len();
@@ -159,13 +163,14 @@ fn posterior(fit: &Fit, noise: f64) -> Posterior {
 fn cell_noise(fit: &Fit) -> [f64; 2] {
     let (expected, cells) = (fit.rates.expected_ends(&fit.levels), &fit.rates.layout.cells);
     let sides = (0..expected.len()).filter(|&slot| cells.exonic[slot]).flat_map(|slot| [(slot, 0), (slot, 1)]);
- let sides = sides.filter(|&(slot, side)| expected[slot][side] > fit.rates.local[slot][side]);
+    let sides = sides.filter(|&(slot, side)| expected[slot][side] > fit.rates.local[slot][side]);
     sides.fold([0.0; 2], |[excess, depth], (slot, side)| {
         let weight = f64::from(fit.rates.local[slot][side]);
         let mean = f64::from(expected[slot][side]) / weight;
         let trust = 1.0 / (1.0 + mean / TELLING_ENDS);
         // A few cells that no isoform explains would outweigh all others, so they count as fourfold at most.
-        let (residual, stray) = ((f64::from(cells.ends[slot][side]) - mean).min(3.0 * mean + 3.0), weight.min(4.0) - 1.0);
+        let (residual, stray) =
+            ((f64::from(cells.ends[slot][side]) - mean).min(3.0 * mean + 3.0), weight.min(4.0) - 1.0);
         [excess + trust * residual * stray, depth + trust * mean / f64::from(cells.widths[slot])]
     })
 }

@@ -7,7 +7,6 @@ use super::layout::{CLEAR_OF_TIP, Track, seen_end};
 use super::regression::{Evidence, VALUES, between_knots};
 use super::tables::{STEP, Tables};
 use crate::genes::Strand;
-use crate::knob::knob;
 use crate::loci::{FLANK, TIP_ZONES, TRIM};
 
 pub const ZONES: usize = TIP_ZONES.len() - 1;
@@ -16,6 +15,8 @@ const FEWEST_FRAGMENTS: f64 = 4.0;
 /// From these depths on, an isoform's own quirks outweigh its sampling noise: along its body, and at its tips.
 const AMPLE_FOR_BODY: f64 = 200.0;
 const AMPLE_FOR_TIPS: f64 = 1000.0;
+/// An isoform with a smaller share of its cells' ends mostly shows the shape of others.
+const LEAST_PURITY: f64 = 0.2;
 /// The regression's points are this far apart, in nt.
 const POINT: u32 = 2 * STEP;
 
@@ -79,7 +80,7 @@ impl Findings {
                 tally.expected += trust[index] * mean;
             }
             self.isoforms += 1;
-            if profile.purity > knob("minpure", 0.2) {
+            if profile.purity > LEAST_PURITY {
                 self.add_body(&profile, track, fit.rates.protocol.ends_per_fragment(), tables);
             }
         }
@@ -127,11 +128,11 @@ impl Findings {
                 terms.push((expected, features));
             }
         }
-        // Isoforms that stray far from the curve count less: their annotation is probably wrong.
+        // An isoform with over twice the misfit of its nine degrees of freedom counts less: it is probably misannotated.
         let misfit: f64 =
             tenths.iter().map(|tenth| (tenth.observed - tenth.expected).powi(2) / (tenth.expected + 0.5)).sum();
-        let dispersion = (ends_per_fragment + total.expected / AMPLE_FOR_BODY).max(knob("misfit", 0.5) * misfit / 9.0);
-        let trust = profile.purity.powf(knob("pure", 2.0)) / dispersion;
+        let dispersion = (ends_per_fragment + total.expected / AMPLE_FOR_BODY).max(misfit / (2.0 * 9.0));
+        let trust = profile.purity.powi(2) / dispersion;
         let share_of_body = total.expected / (total.expected + profile.cramped.expected);
         self.cramped
             .add(Tally { expected: profile.cramped.expected * level, ..profile.cramped }, trust * share_of_body);

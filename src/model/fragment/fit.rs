@@ -4,13 +4,14 @@ use super::Library;
 use super::layout::{Layout, seen_end};
 use super::rates::{Rates, step_of};
 use super::tables::Tables;
-use crate::knob::knob;
 use crate::solve::{Problem, gradient, maximise_within};
 
 /// Enough for levels that only feed the next round of a fit.
 pub const ROUGH: f64 = 1e-3;
 /// The likelihood takes just enough of the length floor to keep it finite. All of it would bias the curves.
 const FLOOR_SHARE: f64 = 0.02;
+/// A molecule at 0 that lacks this share of its fragments can have had about three, and no prior would keep it.
+const LACKING: f64 = 0.3;
 
 /// An entry's weight is `base` times two values of [`Rates::along`].
 #[derive(Clone, Copy)]
@@ -109,14 +110,13 @@ impl<'a> Fit<'a> {
         self.problem.rows().map(|(count, members, weights)| count * mean(members, weights).ln()).sum()
     }
 
-    /// Gives up the molecules at 0 that lack most of the fragments that they would need, and joins the rows that this
+    /// Gives up the molecules at 0 that lack much of the fragments that they would need, and joins the rows that this
     /// leaves with one molecule. Most annotated isoforms go here.
     pub fn prune(&mut self) {
         let (slopes, Problem { exposures, counts, ends, members, weights }) =
             (gradient(&self.problem, &self.levels), &mut self.problem);
-        let lacking = knob("prune", 0.3);
         for (molecule, live) in self.live.iter_mut().enumerate() {
-            *live &= self.levels[molecule] > 0.0 || slopes[molecule] > -lacking * exposures[molecule];
+            *live &= self.levels[molecule] > 0.0 || slopes[molecule] > -LACKING * exposures[molecule];
         }
         let mut lone_rows = vec![None; exposures.len()];
         let (mut start, mut rows, mut kept) = (0, 0, 0);

@@ -2,8 +2,8 @@
 
 use super::protocol::Protocol;
 
-/// The weight of neighbours falls by e over this many exonic bases; fragments that far apart are nearly the same.
-const REACH: f32 = 30.0;
+/// The weight of neighbours falls by e over this many exonic bases, so they decide mainly in empty cells.
+const REACH: f32 = 15.0;
 /// The library's mean counts as this many fragments in exons, and so decides only far from any.
 const PRIOR: f32 = 1e-3;
 
@@ -55,7 +55,7 @@ pub fn percentages(
     let mut percentages: Vec<[f32; 2]> = sums.iter().zip(exonic).map(mean).collect();
     if !protocol.paired {
         // A single read shows a part of its fragment. The rest lies over the cells on its far side.
-        let reach = crate::knob::knob("sreach", 0.5) as f32 * protocol.mean_length as f32;
+        let reach = 0.5 * protocol.mean_length as f32;
         let mut ahead = [Total::default(); 2];
         for (&from_right, &from_left) in exons.iter().rev().zip(&exons) {
             for (side, cell) in [from_right, from_left].into_iter().enumerate() {

@@ -9,11 +9,13 @@ use super::single::MeanLength;
 use super::tables::{OVERRUN, Tables};
 use super::{FEWEST_GENES, Library};
 use crate::bias::{Axis, GlobalCurve, rounded};
-use crate::knob::knob;
 use crate::loci::TIP_ZONES;
 
 /// A zone's prior counts as this many ends.
 const PRIOR_TIP_ENDS: f64 = 10.0;
+/// A rarer overrun is more likely an aligner's fault than evidence.
+const LEAST_TIP: f64 = 1e-5;
+const ROUNDS: usize = 10;
 
 struct Parameters {
     smooth: Regression,
@@ -30,7 +32,7 @@ pub fn fit(library: &Library) -> GlobalCurve {
     let length = protocol.is_guessed.then(|| MeanLength::choose(&mut fits, protocol));
     let mut parameters = Parameters { smooth: Regression::new(), tips, length };
     let mut curve = parameters.curve();
-    for round in 0..knob("grounds", 10.0) as usize {
+    for round in 0..ROUNDS {
         let tables = Tables::new(&curve, protocol);
         // Fixed chunks, so that the sums do not depend on the threads.
         let findings = fits.par_chunks_mut(8).map(|fits| {
@@ -49,11 +51,6 @@ pub fn fit(library: &Library) -> GlobalCurve {
         parameters.step(&findings);
         curve = parameters.curve();
     }
-    if knob("v", 0.0) > 0.0 {
-        for (axis, knots) in &curve.axes {
-            eprintln!("{axis:?} {}", knots.iter().map(|k| format!("{}:{:.3}", k.0, k.1)).collect::<Vec<_>>().join(" "));
-        }
-    }
     curve
 }
 
@@ -66,9 +63,8 @@ impl Parameters {
             for (zone, Tally { observed, expected }) in tallies.into_iter().enumerate().rev() {
                 let prior = if TIP_ZONES[zone + 1] == 0 { OVERRUN } else { inner };
                 // Overruns are anything from absent to common, so their prior is a fraction of one observed end.
-                let strength = if TIP_ZONES[zone] < 0 { 0.3 / prior.sqrt() } else { knob("ktip", PRIOR_TIP_ENDS) };
-                inner = ((observed + strength * prior) / (expected / weights[zone] + strength))
-                    .max(knob("leastover", 1e-5));
+                let strength = if TIP_ZONES[zone] < 0 { 0.3 / prior.sqrt() } else { PRIOR_TIP_ENDS };
+                inner = ((observed + strength * prior) / (expected / weights[zone] + strength)).max(LEAST_TIP);
                 weights[zone] = inner;
             }
         }

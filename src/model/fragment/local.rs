@@ -5,7 +5,12 @@ use super::rates::{TILT_REACH, step_of};
 use super::spread::Spread;
 use super::tables::{Tables, distance_of};
 use crate::genes::Strand;
-use crate::knob::knob;
+
+/// Only the deepest loci take this many; more changed no error on real reads.
+const ROUNDS: usize = 12;
+/// A locus has settled when a round moves its counts by this share of their Poisson noise, or gains this little.
+const SETTLED: f64 = 0.03;
+const SLIGHT_GAIN: f64 = 2.0;
 
 /// A gene's tilt without shrinkage, and the precision of that.
 pub struct RawTilt {
@@ -25,11 +30,10 @@ impl Fit<'_> {
     pub fn settle(&mut self, tables: &Tables, spread: &Spread) {
         self.solve(tables, ROUGH);
         self.prune();
-        let enough = knob("settled", 0.03) * self.problem.counts.iter().sum::<f64>().sqrt();
-        let most = knob("rounds", 12.0) as usize;
-        for round in 1..=most {
+        let enough = SETTLED * self.problem.counts.iter().sum::<f64>().sqrt();
+        for round in 1..=ROUNDS {
             let (before, (_, gain)) = (self.counts(), self.step(spread));
-            if round == most || gain < knob("gain", 2.0) {
+            if round == ROUNDS || gain < SLIGHT_GAIN {
                 break;
             }
             self.solve(tables, ROUGH);
@@ -56,9 +60,9 @@ impl Fit<'_> {
             raw.push(RawTilt { tilt: tilt + score / precision.max(1e-9), precision });
             // Newton's step is good for changes of less than two-fold per kb.
             let change = ((score * spread.tilt - tilt) / (precision * spread.tilt + 1.0)).clamp(-0.5, 0.5);
-            // More than a few standard deviations is a wrong annotation, not decay.
- let most = knob("tiltmax", 3.0) * spread.tilt.sqrt();
- let change = (tilt + change).clamp(-most, most) - tilt;
+            // More than three standard deviations is a wrong annotation, not decay.
+            let most = 3.0 * spread.tilt.sqrt();
+            let change = (tilt + change).clamp(-most, most) - tilt;
             gain += change * change * precision;
             gene.iter().for_each(|&track| self.rates.tilts[track] = tilt + change);
         }

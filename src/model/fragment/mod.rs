@@ -35,11 +35,13 @@ pub use self::tables::interpolate;
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::counts::FragmentCounts;
 use crate::genes::{Genes, Strand};
-use crate::knob::knob;
 use crate::loci::Loci;
 
 /// Fewer genes or isoforms than this cannot tell a library's bias from their own.
 const FEWEST_GENES: usize = 10;
+/// What holds for the whole library is learned from this many loci, none of them so large that it would take the time.
+const SAMPLE: usize = 400;
+const MOST_SAMPLED_ISOFORMS: usize = 300;
 
 /// The fragments of a class that belong to one of its places.
 #[derive(Clone, Copy)]
@@ -104,7 +106,7 @@ impl<'a> Library<'a> {
             let here: f64 = cell.ends.as_flattened().iter().map(|&ends| f64::from(ends)).sum();
             (gc + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
         });
-        let mean_gc = (100.0 * (counts.without_bases as f64) < ends && knob("gc", 1.0) > 0.0).then(|| gc / ends);
+        let mean_gc = (100.0 * (counts.without_bases as f64) < ends).then(|| gc / ends);
         let mut library = Self { genes, counts, protocol, loci, ranks, parts, mean_gc };
         shares::share_multi_mapped(&mut library);
         Ok(library)
@@ -119,13 +121,17 @@ impl<'a> Library<'a> {
         let rank = |locus: usize| {
             let isoforms = &self.loci.loci[locus].isoforms;
             let fragments: f64 = self.parts[locus].iter().map(|part| f64::from(part.count)).sum();
-            let tier = (isoforms.len() > 300, fragments < 30.0, simple && isoforms.len() > 12, fragments < 100.0);
+            let tier = (fragments < 30.0, simple && isoforms.len() > 12, fragments < 100.0);
             (tier, FxBuildHasher.hash_one(isoforms[0]), locus)
         };
-        let mut ranked: Vec<_> =
-            (0..self.parts.len()).filter(|&locus| !self.parts[locus].is_empty()).map(rank).collect();
+        let mut ranked: Vec<_> = (0..self.parts.len())
+            .filter(|&locus| {
+                !self.parts[locus].is_empty() && self.loci.loci[locus].isoforms.len() <= MOST_SAMPLED_ISOFORMS
+            })
+            .map(rank)
+            .collect();
         ranked.sort_unstable();
-        ranked.iter().take(knob("sample", 400.0) as usize).map(|ranked| ranked.2).collect()
+        ranked.iter().take(SAMPLE).map(|ranked| ranked.2).collect()
     }
 
     /// What the user should be told about the library under a curve.

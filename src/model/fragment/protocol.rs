@@ -126,8 +126,9 @@ fn observed_lengths(observed: &[u64], by_room: &[f64], prior: Vec<f64>) -> Vec<f
     let mut lengths: Vec<f64> =
         prior.iter().map(|chance| chance * PRIOR_PAIRS * width * std::f64::consts::TAU.sqrt()).collect();
     for &(length, count) in observed.iter().filter(|(_, count)| *count > 0.0) {
-        for other in (length - 5.0 * width) as usize..((length + 5.0 * width) as usize).min(LONGEST_FRAGMENT) {
-            lengths[other] += count * (-0.5 * ((other as f64 - length) / width).powi(2)).exp();
+        let near = (length - 5.0 * width) as usize..((length + 5.0 * width) as usize).min(LONGEST_FRAGMENT);
+        for (other, chance) in near.clone().zip(&mut lengths[near]) {
+            *chance += count * (-0.5 * ((other as f64 - length) / width).powi(2)).exp();
         }
     }
     // Per length: the places that it has on the library's isoforms, each weighed by its fragments per place.

@@ -8,7 +8,6 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 
 use crate::bias::Axis;
-use crate::knob::knob;
 
 const TAIL: [f64; 13] = [0., 250., 500., 800., 1200., 1700., 2400., 3300., 4500., 6000., 8000., 12000., 20000.];
 const BIN: [f64; 10] = [1., 2., 3., 4., 5., 6., 7., 8., 9., 10.];
@@ -18,6 +17,9 @@ pub const AXES: [(Axis, &[f64]); 5] =
     [(Axis::Tail, &TAIL), (Axis::Bin, &BIN), (Axis::Five, &TIP), (Axis::Three, &TIP), (Axis::Gc, &GC)];
 const FIRST: [usize; 6] = [0, 13, 23, 27, 31, 45];
 pub const VALUES: usize = FIRST[5];
+/// A group of shapes is kept only if it explains this many times what chance would.
+const SCEPTICISM: f64 = 1.5;
+const LONGEST_STEP: f64 = 4.0;
 
 /// The two values that a point on the `axis`th axis lies between, and their weights.
 pub fn between_knots(axis: usize, at: f64) -> [(usize, f64); 2] {
@@ -109,18 +111,10 @@ impl Regression {
             best = &covariance * &pull;
             let explained = covariance.component_mul(&information).row_sum();
             for (group, prior) in self.groups.iter().zip(&mut precisions) {
-                // MacKay's update, but a group must earn more than chance gives it.
+                // MacKay's update of the evidence.
                 let freedom: f64 = group.clone().map(|shape| explained[shape]).sum();
                 let squares: f64 = group.clone().map(|shape| best[shape].powi(2)).sum();
-                *prior = (if (23..29).contains(&group.start) {
-                    knob("ardtip", 1.5)
-                } else if group.start >= 29 {
-                    knob("ardgc", 1.5)
-                } else {
-                    knob("ard", 1.5)
-                } * freedom
-                    / (squares + 1e-12))
-                    .clamp(0.1, 1e7);
+                *prior = (SCEPTICISM * freedom / (squares + 1e-12)).clamp(0.1, 1e7);
             }
             for knot in (1..TAIL.len()).filter(|_| round >= 10 && round % 4 == 2) {
                 let rise = self.shapes.row(knot) - self.shapes.row(knot - 1);
@@ -130,21 +124,18 @@ impl Regression {
             }
         }
         let change = best - &self.coefficients;
-        let gain = 0.5 * change.dot(&(&information * &change));
-        // The quadratic model holds for changes of a few fold. Knots without data do not count.
+        // The quadratic model holds for changes of some fifty fold at most. Knots without data do not count.
         let seen = (0..VALUES).filter(|&value| evidence.information[(value, value)] > 3.0);
         let moves = &self.shapes * &change;
         let largest = seen.map(|value| moves[value].abs()).fold(0.0, f64::max);
-        self.coefficients += change * (knob("maxstep", 4.0) / largest).min(1.0);
-        if knob("v", 0.0) > 1.0 {
-            eprintln!("dispersion {dispersion:.2} gain {gain:.1} precisions {precisions:.0?}");
-        }
+        self.coefficients += change * (LONGEST_STEP / largest).min(1.0);
     }
 }
 
-/// How many times more the isoforms' scores vary than the information says.
+/// How many times more the isoforms' scores vary than the information says. Deep isoforms are already
+/// discounted, so it may be somewhat below 1.
 fn dispersion(evidence: &Evidence) -> f64 {
     let ridged = &evidence.information + DMatrix::identity(VALUES, VALUES);
     let Some(inverse) = ridged.cholesky().map(|factor| factor.inverse()) else { return 1.0 };
-    (inverse.dot(&evidence.scatter) / inverse.dot(&evidence.information).max(1e-9)).max(knob("mindisp", 0.5))
+    (inverse.dot(&evidence.scatter) / inverse.dot(&evidence.information).max(1e-9)).max(0.5)
 }

@@ -6,13 +6,15 @@ use super::Library;
 use super::fit::{Fit, ROUGH};
 use super::local::RawTilt;
 use super::tables::Tables;
-use crate::knob::knob;
 
 const ROUNDS: usize = 4;
 /// Enough cells to tell three variances to a few percent.
 const WITNESSES: usize = 5000;
 /// The gain in log-likelihood that tilts must bring. A tilt moves TPM far, so one from chance is costly.
 const TILT_EVIDENCE: f64 = 4.0;
+/// A tilt is a gene's own rate of decay, which cannot be negative. So its standard deviation is at most this share of the
+/// library's rate, and a library without decay has no tilts.
+const DECAY_VARIATION: f64 = 0.5;
 
 /// The variances of the local curves' priors.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,10 +53,7 @@ impl Spread {
             spread.learn_cells(witnesses.collect());
             let tilts = fits.par_iter_mut().flat_map_iter(|fit| fit.step(&spread).0);
             spread.learn_tilt(&tilts.filter(|raw| raw.precision > 2.0).collect::<Vec<_>>());
- spread.tilt = spread.tilt.min((knob("cv", 0.5) * tables.decay()).powi(2));
-        }
-        if knob("v", 0.0) > 0.0 {
-            eprintln!("{spread:.4?}");
+            spread.tilt = spread.tilt.min((DECAY_VARIATION * tables.decay()).powi(2));
         }
         spread
     }
@@ -89,11 +88,7 @@ impl Spread {
             tilts.iter().map(likelihood).sum::<f64>()
         };
         let best = best_below(0.5, fit);
-        self.tilt = if fit(best) - fit(0.0) > TILT_EVIDENCE && tilts.len() >= super::FEWEST_GENES {
-            best * knob("tiltx", 1.0)
-        } else {
-            0.0
-        };
+        self.tilt = if fit(best) - fit(0.0) > TILT_EVIDENCE && tilts.len() >= super::FEWEST_GENES { best } else { 0.0 };
     }
 }
 

@@ -4,11 +4,12 @@ use super::fit::Fit;
 use super::rates::Rates;
 use crate::bias::{LocalAxis, LocalCurve, rounded};
 use crate::genes::{Genes, Position};
-use crate::knob::knob;
 
 const SIDES: [LocalAxis; 2] = [LocalAxis::Left, LocalAxis::Right];
 /// A tilt this close to none changes no length by a percent.
 const SLIGHT_TILT: f64 = 0.002;
+/// A cell weight that gains less than this is not worth a row.
+const SLIGHT_GAIN: f32 = 0.05;
 
 /// The weights that matter, by gene, with the digits of the stream. A cell that genes share is listed under the first.
 ///
@@ -26,12 +27,11 @@ pub fn curves(fit: &Fit) -> Vec<(usize, LocalCurve)> {
             weights.push((track.gene, LocalAxis::Tilt, cells.borders[0], rounded(tilts[index].exp()) as f32));
         }
     }
-    let slight = knob("slight", 0.05) as f32;
     for (slot, gene) in owners.into_iter().enumerate().filter_map(|(slot, gene)| Some((slot, gene?))) {
         for (side, axis) in SIDES.into_iter().enumerate() {
             // About twice what the weight adds to the log-likelihood.
             let weight = local[slot][side];
-            if (weight - 1.0).powi(2) * (cells.ends[slot][side] + 2.0) / weight > slight {
+            if (weight - 1.0).powi(2) * (cells.ends[slot][side] + 2.0) / weight > SLIGHT_GAIN {
                 weights.push((gene, axis, cells.borders[slot % cells.len()], rounded(weight.into()) as f32));
             }
         }

@@ -14,13 +14,14 @@ pub use self::prior::{Prior, Standing};
 use self::propagation::{Component, Level};
 use super::partition::Partition;
 use super::{Problem, groups};
-use crate::knob::knob;
 
 /// The work is cubic in a component's levels. Larger ones stay at the maximum of the likelihood.
 const MOST_LEVELS: usize = 300;
 /// Reporting a level that gave no count errs wholly, as does dropping one that gave some; but a level that is rightly
 /// kept still errs by about a third. So keeping pays from this chance on.
 const LEAST_CHANCE: f64 = 0.6;
+/// The bar rises to that in this many expansions.
+const STAGES: u8 = 3;
 
 /// Levels of one family, such as a gene's isoforms, are alike in size.
 #[derive(Clone, Copy)]
@@ -94,11 +95,9 @@ impl Posterior {
 
     /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept.
     pub fn select(&mut self, prior: &Prior) {
-        let stages = knob("stages", 3.0) as u8;
         for component in &mut self.components {
-            for stage in 0..stages {
-                let chances = [1, 2]
-                    .map(|sweep| knob("least", LEAST_CHANCE) * f64::from(2 * stage + sweep) / f64::from(2 * stages));
+            for stage in 0..STAGES {
+                let chances = [1, 2].map(|sweep| LEAST_CHANCE * f64::from(2 * stage + sweep) / f64::from(2 * STAGES));
                 component.refine(prior, &chances, false);
             }
             component.refine(prior, &[0.0; 2], true);

@@ -3,7 +3,6 @@
 use std::f64::consts::PI;
 
 use super::marginal::{Grid, Slab};
-use crate::knob::knob;
 
 /// The chance that a family has a level above 0 at all.
 const FAMILY_PRESENCE: f64 = 0.6;
@@ -11,6 +10,8 @@ const FAMILY_PRESENCE: f64 = 0.6;
 const FAMILY_SCALE: f64 = 1.4;
 /// A level outside any family is background, which is typically this share of a family's.
 const BACKGROUND: f64 = 0.02;
+/// A level that leads is typically this many times its siblings together, or more.
+const LEAD: f64 = 3.0;
 /// The vague prior counts as this many cases.
 const VAGUE_CASES: f64 = 5.0;
 /// However alike a library's siblings are, the prior allows for about two-fold differences.
@@ -46,14 +47,14 @@ impl Prior {
 
     /// For the expected count: the slab of following and that of leading.
     pub fn slabs(&self, Standing { siblings, others, exposure }: Standing) -> [Slab; 2] {
-        let typical = self.typical * if siblings.is_some() { 1.0 } else { BACKGROUND * knob("bg", 1.0) };
+        let typical = self.typical * if siblings.is_some() { 1.0 } else { BACKGROUND };
         let siblings = f64::from(siblings.unwrap_or(0));
         let leading = FAMILY_PRESENCE / (siblings + 1.0);
         let following = (1.0 - leading) * self.presence * siblings.min(1.0);
         let usual = self.share * others / siblings.max(1.0);
         [
             Slab { weight: following, median: (usual * exposure).max(1e-12), scale: self.scale },
-            Slab { weight: leading, median: (typical.max(knob("lead", 3.0) * others) * exposure).max(1e-12), scale: FAMILY_SCALE },
+            Slab { weight: leading, median: (typical.max(LEAD * others) * exposure).max(1e-12), scale: FAMILY_SCALE },
         ]
     }
 

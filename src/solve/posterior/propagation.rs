@@ -8,7 +8,6 @@ use nalgebra::{DMatrix, DVector};
 use super::Kin;
 use super::marginal::Marginal;
 use super::prior::{Prior, Standing};
-use crate::knob::knob;
 use crate::solve::Problem;
 
 /// The share of its old value that a site keeps. Near-identical levels make undamped sites swing.
@@ -139,7 +138,7 @@ impl Component {
                 let (mean, spread, kept) = if dropped {
                     (0.0, 1e-6, 0.0)
                 } else {
-                    ((present * moments.mean).max(1e-3), spread.max(1e-4), knob("damp", DAMPING))
+                    ((present * moments.mean).max(1e-3), spread.max(1e-4), DAMPING)
                 };
                 let site = (1.0 / spread - curvature).max(0.1 / spread);
                 let new = [site, (mean - centre[slot]) * (curvature + site) - slope];
