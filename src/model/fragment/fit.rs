@@ -3,6 +3,7 @@
 use super::Library;
 use super::layout::{Layout, seen_end};
 use super::rates::{Rates, step_of};
+use super::tables::STEP;
 use super::tables::Tables;
 use crate::solve::{Problem, gradient, maximise_within};
 
@@ -13,11 +14,13 @@ const FLOOR_SHARE: f64 = 0.02;
 /// A molecule at 0 that lacks this share of its fragments can have had about three, and no prior would keep it.
 const LACKING: f64 = 0.3;
 
-/// An entry's weight is `base` times two values of [`Rates::along`].
+/// An entry's weight is `base` times two values of [`Rates::along`]: their product, or for a single read a blend.
 #[derive(Clone, Copy)]
 struct Term {
     base: f32,
     along: [u32; 2],
+    /// The second value's share; NaN for the product.
+    blend: f32,
 }
 
 pub struct Fit<'a> {
@@ -69,15 +72,27 @@ impl<'a> Fit<'a> {
         for row in rows {
             self.terms.extend(entries[row.entries.clone()].iter().map(|entry| {
                 let Some(track) = tracks.get(entry.molecule as usize) else {
-                    return Term { base: entry.chance, along: [one; 2] };
+                    return Term { base: entry.chance, along: [one; 2], blend: 0.0 };
                 };
                 let [five, three] = tables.tips(track.strand);
                 let tips = [five.at(track.places() - 1 - entry.places[0]), three.at(entry.places[1])];
                 let steps = entry.places.map(|place| (track.steps.start + step_of(place)) as u32);
                 match seen_end(row.seen, track) {
-                    None => Term { base: entry.chance * tips[0] * tips[1], along: [steps[0], *all as u32 + steps[1]] },
+                    None => Term {
+                        base: entry.chance * tips[0] * tips[1],
+                        along: [steps[0], *all as u32 + steps[1]],
+                        blend: f32::NAN,
+                    },
                     Some(end) => {
-                        Term { base: entry.chance * tips[end], along: [((2 + end) * all) as u32 + steps[end], one] }
+                        // The room that a read leaves counts steeply near a tip, so a step is too coarse for it.
+                        let place = entry.places[end].saturating_sub(STEP / 2);
+                        let steps = [0, 1].map(|next| (step_of(place) + next).min(track.steps.len() - 1));
+                        let along = steps.map(|step| ((2 + end) * all + track.steps.start + step) as u32);
+                        Term {
+                            base: entry.chance * tips[end],
+                            along,
+                            blend: ((place % STEP) as f32 + 0.5) / STEP as f32,
+                        }
                     }
                 }
             }));
@@ -88,9 +103,11 @@ impl<'a> Fit<'a> {
     pub fn solve(&mut self, tables: &Tables, tolerance: f64) {
         let counts = self.counts();
         self.rates.effective_lengths(tables, &self.live, FLOOR_SHARE, &mut self.problem.exposures);
-        let along = |index: u32| f64::from(self.rates.along[index as usize]);
-        let weight =
-            |term: &Term| (f64::from(term.base) * along(term.along[0]) * along(term.along[1])).clamp(1e-60, 1e60);
+        let weight = |&Term { base, along, blend }: &Term| {
+            let [one, other] = along.map(|index| f64::from(self.rates.along[index as usize]));
+            let along = if blend.is_nan() { one * other } else { one + f64::from(blend) * (other - one) };
+            (f64::from(base) * along).clamp(1e-60, 1e60)
+        };
         self.problem.weights.clear();
         self.problem.weights.extend(self.terms.iter().map(weight));
         self.levels = counts.iter().zip(&self.problem.exposures).map(|(count, exposure)| count / exposure).collect();

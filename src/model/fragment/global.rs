@@ -8,7 +8,7 @@ use super::regression::{AXES, Regression};
 use super::single::MeanLength;
 use super::tables::{OVERRUN, Tables};
 use super::{FEWEST_GENES, Library};
-use crate::bias::{Axis, GlobalCurve, rounded};
+use crate::bias::{Axis, GlobalCurve};
 use crate::loci::TIP_ZONES;
 
 /// A zone's prior counts as this many ends.
@@ -87,7 +87,6 @@ impl Parameters {
             (axis, knots)
         });
         let length = self.length.as_ref().map(|length| (Axis::Length, length.knots()));
-        let round = |knots: Vec<(f64, f64)>| knots.into_iter().map(|(knot, weight)| (knot, rounded(weight))).collect();
-        GlobalCurve { axes: smooth.chain(length).map(|(axis, knots)| (axis, round(knots))).collect() }
+        GlobalCurve { axes: smooth.chain(length).collect() }
     }
 }

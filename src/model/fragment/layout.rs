@@ -114,7 +114,9 @@ impl Layout {
             span: primary.span,
             slots: cells.slots(primary.span, genes.genes[primary.gene].strand),
         });
-        let unspliced = unspliced.collect();
+        let mut unspliced: Vec<_> = unspliced.collect();
+        // Like the order of pieces, this one is the same from either strand, so that mirroring changes no sum.
+        unspliced.sort_by_key(|unspliced| unspliced.gene);
         let steps = |&isoform: &u32| (genes.isoforms[isoform as usize].length() + 2 * FLANK) / STEP;
         let pieces = Vec::with_capacity(2 * locus.isoforms.iter().map(steps).sum::<u32>() as usize);
         let (tracks, rows) = (Vec::with_capacity(locus.isoforms.len()), Vec::with_capacity(library.parts[index].len()));
@@ -140,7 +142,10 @@ impl Layout {
         let (first_slot, length) = (self.cells.first_slot(strand), isoform.length());
         let flanks = [Span { start: flanked.start, end: span.start }, Span { start: span.end, end: flanked.end }];
         let mut offset = FLANK - flanks[0].length();
-        let mut cell = self.cells.cell_of(flanked.start);
+        let (mut cell, places) = (self.cells.cell_of(flanked.start), length + 2 * FLANK);
+        let to_border = |offset: u32| {
+            if strand == Strand::Reverse { STEP - offset % STEP } else { (places - offset - 1) % STEP + 1 }
+        };
         for span in [&flanks[..1], &isoform.exons, &flanks[1..]].into_iter().flatten() {
             let mut position = span.start;
             while position < span.end {
@@ -148,17 +153,24 @@ impl Layout {
                     cell += 1;
                 }
                 let width = self.cells.borders[cell + 1].min(span.end) - position;
-                let mut from = if strand == Strand::Reverse { offset } else { length + 2 * FLANK - offset - width };
-                let end = from + width;
+                let slot = (first_slot + cell) as u32;
+                let (mut from, end) = (offset, offset + width);
                 while from < end {
-                    let to = end.min((from / STEP + 1) * STEP);
-                    self.pieces.push(Piece { slot: (first_slot + cell) as u32, from, to });
+                    let to = end.min(from + to_border(from));
+                    self.pieces.push(if strand == Strand::Reverse {
+                        Piece { slot, from, to }
+                    } else {
+                        Piece { slot, from: places - to, to: places - from }
+                    });
                     from = to;
                 }
                 (position, offset) = (position + width, offset + width);
             }
         }
-        let steps = self.steps..self.steps + (length + 2 * FLANK).div_ceil(STEP) as usize;
+        if strand != Strand::Reverse {
+            self.pieces[first_piece..].reverse();
+        }
+        let steps = self.steps..self.steps + places.div_ceil(STEP) as usize;
         self.steps = steps.end;
         let pieces = first_piece..self.pieces.len();
         self.tracks.push(Track { isoform: index, gene: isoform.gene, strand, length, pieces, steps });
@@ -193,8 +205,7 @@ impl Layout {
         if site.unspliced {
             let (left, right) = (site.position(), site.ends[1].unwrap_or(site.position()));
             let covering = self.unspliced.iter().zip(self.tracks.len() as u32..);
-            let covering = covering.take_while(|(unspliced, _)| unspliced.span.start <= left);
-            for (unspliced, molecule) in covering.filter(|(unspliced, _)| right < unspliced.span.end) {
+            for (unspliced, molecule) in covering.filter(|(it, _)| it.span.start <= left && right < it.span.end) {
                 let chance = chance(unspliced.strand, i64::from(right) - i64::from(left)) as f32;
                 if chance > 0.0 {
                     self.entries.push(Entry { molecule, places: [0; 2], chance });
