@@ -69,6 +69,8 @@ impl Cells {
                 totals[cell][side].percent += gc[side] as f32;
             }
         }
+        // Summed in double precision, where the order of the classes leaves no trace.
+        let mut shared = Vec::new();
         for part in library.parts[index].iter().filter(|part| part.shared) {
             let site = library.counts.classes.place(part.place as usize).0;
             for (side, unseen) in [(0, Seen::Right), (1, Seen::Left)] {
@@ -76,14 +78,28 @@ impl Cells {
                     && site.seen != unseen
                 {
                     let slot = first + cells.cell_of(end);
-                    cells.ends[slot][side] += part.count;
+                    shared.resize(cells.ends.len(), [0.0; 2]);
+                    shared[slot][side] += f64::from(part.count);
                 }
             }
         }
+        cells
+            .ends
+            .as_flattened_mut()
+            .iter_mut()
+            .zip(shared.as_flattened())
+            .for_each(|(ends, &more)| *ends += more as f32);
         if let Some(usual) = library.mean_gc {
             cells.gc = gc::percentages(&totals, &widths, &exonic, usual as f32, protocol).repeat(copies);
         }
         cells
+    }
+
+    /// One empty cell over a whole contig.
+    pub fn whole(gc: Option<f64>) -> Self {
+        let gc = gc.map(|percent| [percent.min(100.0) as f32; 2]).into_iter().collect();
+        let (borders, widths) = (vec![0, Position::MAX], vec![Position::MAX as f32]);
+        Self { borders, first_slots: [0; 2], widths, exonic: vec![true], ends: vec![[0.0; 2]], gc }
     }
 
     pub fn len(&self) -> usize {

@@ -3,15 +3,16 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::fit::Fit;
+use super::fit::{Fit, SKETCHY};
+use super::silent::SilentLengths;
 use super::spread::Spread;
 use super::tables::Tables;
 use super::uncertainty::Doubts;
 use super::{Library, weights};
 use crate::bias::{GlobalCurve, LocalCurve};
-use crate::model::{Estimate, Extras};
+use crate::model::{Details, Estimate, Extras};
 use crate::solve::posterior::{Kin, Posterior, Prior};
-use crate::solve::{Problem, gradient};
+use crate::solve::{Problem, gradient, maximise_within};
 
 /// The prior is learned from isoforms that would have this many fragments if they matched their siblings.
 const TELLING_COUNT: f64 = 20.0;
@@ -47,12 +48,21 @@ impl Library<'_> {
         let tables = Tables::new(global, &self.protocol);
         let local = local.map_or_else(|| Local::Fitted(Spread::learn(self, &tables)), Local::Given);
         let beliefs = self.learn(&tables, &local);
-        let loci = (0..self.parts.len()).into_par_iter().with_max_len(16);
-        let solved: Vec<_> = loci.map(|locus| self.estimate_locus(locus, &tables, &local, &beliefs, extras)).collect();
+        let solved =
+            self.expressed().map(|locus| (locus, self.estimate_locus(locus, &tables, &local, &beliefs, extras)));
         let mut estimates = vec![Estimate::default(); self.genes.isoforms.len()];
-        for (locus, solved) in self.loci.loci.iter().zip(solved) {
-            locus.isoforms.iter().zip(solved).for_each(|(&isoform, estimate)| estimates[isoform as usize] = estimate);
+        for (locus, solved) in solved.collect::<Vec<_>>() {
+            let isoforms = self.loci.loci[locus].isoforms.iter();
+            isoforms.zip(solved).for_each(|(&isoform, estimate)| estimates[isoform as usize] = estimate);
         }
+        let silent = SilentLengths::new(self, &tables);
+        estimates.par_iter_mut().enumerate().filter(|(_, it)| it.effective_length == 0.0).for_each(
+            |(isoform, estimate)| {
+                estimate.effective_length = silent.of(self.genes.isoforms[isoform].length(), self.strand_of(isoform));
+                estimate.details = extras.details.then(|| Details { group: isoform, ..Details::default() });
+                estimate.replicates = vec![0.0; extras.replicates];
+            },
+        );
 
         // The curves have no scale of their own. This one gives the fragments, on the whole, the lengths of no bias.
         let (mut logs, mut fragments) = (0.0, 0.0);
@@ -69,11 +79,10 @@ impl Library<'_> {
         estimates
     }
 
-    /// A locus at the maximum of its likelihood, the same whether its curves were stored or are fitted now.
+    /// A locus near the maximum of its likelihood, the same whether its curves were stored or are fitted now.
     pub(super) fn solved(&self, locus: usize, tables: &Tables, local: &Local) -> Fit<'_> {
         let mut fit = Fit::new(self, locus, tables);
         match local {
-            _ if self.parts[locus].is_empty() => {}
             Local::Given(curves) => weights::apply(&mut fit.rates, self.genes, |gene| &curves[gene].weights),
             Local::Fitted(spread) => {
                 fit.settle(tables, spread);
@@ -84,7 +93,7 @@ impl Library<'_> {
                 fit.restart(tables);
             }
         }
-        fit.solve(tables, FINE);
+        fit.solve(tables, SKETCHY);
         fit
     }
 
@@ -117,6 +126,7 @@ impl Library<'_> {
     ) -> Vec<Estimate> {
         let mut fit = self.solved(locus, tables, local);
         fit.prune();
+        maximise_within(&fit.problem, &mut fit.levels, FINE);
         let mut posterior = posterior(&fit, beliefs.noise);
         (0..ROUNDS).for_each(|_| posterior.refine(&beliefs.prior));
         let doubts = (extras.details || extras.replicates > 0).then(|| Doubts::new(&fit, &posterior, extras));

@@ -9,6 +9,8 @@ use crate::solve::{Problem, gradient, maximise_within};
 
 /// Enough for levels that only feed the next round of a fit.
 pub const ROUGH: f64 = 1e-3;
+/// Enough to tell which molecules to prune.
+pub const SKETCHY: f64 = 0.03;
 /// The likelihood takes just enough of the length floor to keep it finite. All of it would bias the curves.
 const FLOOR_SHARE: f64 = 0.02;
 /// A molecule at 0 that lacks this share of its fragments can have had about three, and no prior would keep it.

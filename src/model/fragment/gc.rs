@@ -39,20 +39,22 @@ pub fn percentages(
     let exons: Vec<usize> = (0..totals.len()).filter(|&cell| exonic[cell]).collect();
     let fades: Vec<f32> =
         exons.windows(2).map(|pair| (-0.5 * (widths[pair[0]] + widths[pair[1]]) / REACH).exp()).collect();
-    let mut sums: Vec<[Total; 2]> = (0..totals.len()).map(own).collect();
-    let mut carried = [[Total::default(); 2]; 2];
-    for step in 0..fades.len() {
-        let back = fades.len() - 1 - step;
-        for (carried, (from, to, fade)) in carried.iter_mut().zip([(step, step + 1, step), (back + 1, back, back)]) {
-            for side in 0..2 {
-                carried[side] = carried[side].plus(own(exons[from])[side]).times(fades[fade]);
-                sums[exons[to]][side] = sums[exons[to]][side].plus(carried[side]);
-            }
+    // What reaches each cell from its left and from its right.
+    let mut reaching = vec![[[Total::default(); 2]; 2]; totals.len()];
+    for (step, back) in (0..fades.len()).zip((0..fades.len()).rev()) {
+        for (way, (from, to, fade)) in
+            [(step, step + 1, fades[step]), (back + 1, back, fades[back])].into_iter().enumerate()
+        {
+            let (before, own) = (reaching[exons[from]][way], own(exons[from]));
+            reaching[exons[to]][way] = [0, 1].map(|side| before[side].plus(own[side]).times(fade));
         }
     }
-    let mean =
-        |(sums, &exonic): (&[Total; 2], &bool)| sums.map(|sum| sum.mean(usual, if exonic { PRIOR } else { 1.0 }));
-    let mut percentages: Vec<[f32; 2]> = sums.iter().zip(exonic).map(mean).collect();
+    let sums = reaching
+        .iter()
+        .enumerate()
+        .map(|(cell, [left, right])| [0, 1].map(|side| left[side].plus(right[side]).plus(own(cell)[side])));
+    let mean = |(sums, &exonic): ([Total; 2], &bool)| sums.map(|sum| sum.mean(usual, if exonic { PRIOR } else { 1.0 }));
+    let mut percentages: Vec<[f32; 2]> = sums.zip(exonic).map(mean).collect();
     if !protocol.paired {
         // A single read shows a part of its fragment. The rest lies over the cells on its far side.
         let reach = 0.5 * protocol.mean_length as f32;

@@ -133,6 +133,17 @@ impl Layout {
         layout
     }
 
+    /// Isoforms of one exon, and no fragments.
+    pub fn of_lengths(lengths: &[u32], strand: Strand, gc: Option<f64>) -> Self {
+        let (tracks, unspliced, pieces, rows, entries) = Default::default();
+        let mut layout = Self { cells: Cells::whole(gc), tracks, unspliced, pieces, steps: 0, rows, entries };
+        for (index, length) in lengths.iter().enumerate() {
+            let exons = [Span { start: FLANK, end: FLANK + length }].into();
+            layout.add_track(index, &Isoform { id: "".into(), gene: index, exons }, strand);
+        }
+        layout
+    }
+
     pub fn molecules(&self) -> usize {
         self.tracks.len() + self.unspliced.len()
     }

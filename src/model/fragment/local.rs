@@ -1,10 +1,11 @@
 //! Fits a locus's local curves: a tilt per gene, and weights for the left and right ends in each cell.
 
-use super::fit::{Fit, ROUGH};
+use super::fit::{Fit, ROUGH, SKETCHY};
 use super::rates::{TILT_REACH, step_of};
 use super::spread::Spread;
 use super::tables::{Tables, distance_of};
 use crate::genes::Strand;
+use crate::solve::maximise_within;
 
 /// Only the deepest loci take this many; more changed no error on real reads.
 const ROUNDS: usize = 12;
@@ -28,8 +29,9 @@ struct LeftOver {
 impl Fit<'_> {
     /// Fits curves and levels in turn, until the counts move by far less than their sampling noise.
     pub fn settle(&mut self, tables: &Tables, spread: &Spread) {
-        self.solve(tables, ROUGH);
+        self.solve(tables, SKETCHY);
         self.prune();
+        maximise_within(&self.problem, &mut self.levels, ROUGH);
         let enough = SETTLED * self.problem.counts.iter().sum::<f64>().sqrt();
         for round in 1..=ROUNDS {
             let (before, (_, gain)) = (self.counts(), self.step(spread));

@@ -14,6 +14,7 @@ mod protocol;
 mod rates;
 mod regression;
 mod shares;
+mod silent;
 mod single;
 mod spread;
 mod tables;

@@ -31,11 +31,10 @@ impl Doubts {
         let random =
             |seed: u64| Xoshiro256PlusPlus::seed_from_u64(seed.rotate_left(32) ^ layout.tracks[0].isoform as u64);
         let draw = |random: &mut Xoshiro256PlusPlus| allocate(&fit.problem, &uncertainty.draw(random));
-        let has_fragments = !fit.problem.counts.is_empty();
 
         let mut replicates = vec![vec![0.0; extras.replicates]; layout.tracks.len()];
         let replicating = &mut random(extras.seed);
-        for replicate in (0..extras.replicates).filter(|_| has_fragments) {
+        for replicate in 0..extras.replicates {
             for (counts, mean) in replicates.iter_mut().zip(draw(replicating)) {
                 counts[replicate] = Poisson::new(mean).map_or(0.0, |poisson| poisson.sample(replicating) as f32);
             }
@@ -53,7 +52,7 @@ impl Doubts {
                 sole_isoform(layout, row).inspect(|&track| details[track].0.unique += row.count);
             }
             let detailing = &mut random(u64::MAX);
-            for _ in (0..DETAIL_DRAWS).filter(|_| has_fragments) {
+            for _ in 0..DETAIL_DRAWS {
                 for ((_, moments), count) in details.iter_mut().zip(draw(detailing)) {
                     *moments =
                         [moments[0] + count / DETAIL_DRAWS as f64, moments[1] + count * count / DETAIL_DRAWS as f64];
