@@ -16,7 +16,7 @@ const FEWEST_FRAGMENTS: f64 = 4.0;
 const AMPLE_FOR_BODY: f64 = 200.0;
 const AMPLE_FOR_TIPS: f64 = 1000.0;
 /// An isoform with a smaller share of its cells' ends mostly shows the shape of others.
-const LEAST_PURITY: f64 = 0.2;
+const LEAST_PURITY: f64 = 0.1;
 /// The regression's points are this far apart, in nt.
 const POINT: u32 = 2 * STEP;
 
@@ -132,7 +132,7 @@ impl Findings {
         let misfit: f64 =
             tenths.iter().map(|tenth| (tenth.observed - tenth.expected).powi(2) / (tenth.expected + 0.5)).sum();
         let dispersion = (ends_per_fragment + total.expected / AMPLE_FOR_BODY).max(misfit / (2.0 * 9.0));
-        let trust = profile.purity.powi(2) / dispersion;
+        let trust = profile.purity / dispersion;
         let share_of_body = total.expected / (total.expected + profile.cramped.expected);
         self.cramped
             .add(Tally { expected: profile.cramped.expected * level, ..profile.cramped }, trust * share_of_body);

@@ -12,7 +12,7 @@ use crate::bias::{Axis, GlobalCurve};
 use crate::loci::TIP_ZONES;
 
 /// A zone's prior counts as this many ends.
-const PRIOR_TIP_ENDS: f64 = 10.0;
+const PRIOR_TIP_ENDS: f64 = 5.0;
 /// A rarer overrun is more likely an aligner's fault than evidence.
 const LEAST_TIP: f64 = 1e-5;
 const ROUNDS: usize = 10;

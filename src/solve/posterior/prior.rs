@@ -13,7 +13,7 @@ const BACKGROUND: f64 = 0.02;
 /// A level that leads is typically this many times its siblings together, or more.
 const LEAD: f64 = 3.0;
 /// The vague prior counts as this many cases.
-const VAGUE_CASES: f64 = 5.0;
+const VAGUE_CASES: f64 = 3.0;
 /// However alike a library's siblings are, the prior allows for about two-fold differences.
 const LEAST_SCALE: f64 = 0.3;
 const ROUNDS: usize = 10;
