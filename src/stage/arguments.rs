@@ -18,7 +18,7 @@ Model options; later stages follow those that an earlier one recorded:
       --model NAME            fragment (default), urd, gn-urd, ln-urd or mn-urd
       --alpha A               mn-urd: the global curve's share, 0 to 1 (default 0.5)
       --iterations K          mn-urd, ln-urd: fit the local curves again K times (default 0)
-      --fragment-length NT    the mean fragment length of single reads (default: a prior)
+      --fragment-length NT    the mean fragment length of single reads (default: learned)
       --no-length-correction  for 3'-tag libraries: TPM follows the counts alone
       --length-correction     correct for length, even if the library looks 3'-tagged
 

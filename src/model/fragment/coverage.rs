@@ -4,10 +4,13 @@ use rayon::prelude::*;
 
 use super::Library;
 use super::estimate::Local;
-use super::fit::{Fit, ROUGH};
+use super::fit::{Fit, ROUGH, SKETCHY};
 use super::tables::Tables;
 use crate::bias::{GlobalCurve, LocalCurve};
 use crate::genes::Span;
+
+/// The unspliced share of a whole genome is taken from about this many loci.
+const SHARE_LOCI: usize = 8000;
 
 /// Fragment ends per base in one cell: as seen, as fitted with the curves, and as fitted without any.
 pub struct Coverage {
@@ -47,9 +50,10 @@ impl Library<'_> {
     /// The share of the genes' fragments that come from unspliced RNA.
     pub fn unspliced_share(&self, global: &GlobalCurve) -> f64 {
         let tables = Tables::new(global, &self.protocol);
-        let counts = self.expressed().map(|locus| {
+        let stride = self.parts.len() / SHARE_LOCI + 1;
+        let counts = self.expressed().filter(|locus| locus % stride == 0).map(|locus| {
             let mut fit = Fit::new(self, locus, &tables);
-            fit.solve(&tables, ROUGH);
+            fit.solve(&tables, SKETCHY);
             let counts = fit.counts();
             [&counts[fit.rates.layout.tracks.len()..], &counts].map(|counts| counts.iter().sum::<f64>())
         });

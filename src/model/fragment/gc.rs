@@ -1,6 +1,7 @@
 //! The GC content of the fragments that end in each cell, from the reads alone.
 
 use super::protocol::Protocol;
+use crate::counts::FragmentCounts;
 
 /// The weight of neighbours falls by e over this many exonic bases, so they decide mainly in empty cells.
 const REACH: f32 = 15.0;
@@ -25,6 +26,15 @@ impl Total {
     fn mean(self, usual: f32, prior: f32) -> f32 {
         ((self.percent + prior * usual) / (self.fragments + prior)).min(100.0)
     }
+}
+
+/// The mean over all fragments; `None` where about a percent of them or more had no bases.
+pub fn library_mean(counts: &FragmentCounts) -> Option<f64> {
+    let (percent, ends) = counts.cells.iter().fold((0.0, 0.0), |(percent, ends), cell| {
+        let here: f64 = cell.ends.as_flattened().iter().map(|&ends| f64::from(ends)).sum();
+        (percent + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
+    });
+    (100.0 * (counts.without_bases as f64) < ends).then(|| percent / ends)
 }
 
 /// Per cell, for `[left, right]` ends. Exonic cells borrow from their exonic neighbours.

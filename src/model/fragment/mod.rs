@@ -34,7 +34,7 @@ use self::spread::Spread;
 use self::tables::Tables;
 pub use self::tables::interpolate;
 use crate::bias::{GlobalCurve, LocalCurve};
-use crate::counts::FragmentCounts;
+use crate::counts::{Classes, FragmentCounts};
 use crate::genes::{Genes, Strand};
 use crate::loci::Loci;
 
@@ -77,37 +77,13 @@ pub struct Summary {
 
 impl<'a> Library<'a> {
     pub fn new(genes: &'a Genes, counts: &'a FragmentCounts, fragment_length: Option<f64>) -> Result<Self> {
-        let (loci, protocol) = rayon::join(|| Loci::new(genes), || Protocol::new(genes, counts, fragment_length));
-        let (mut ranks, mut homes) = (vec![0; genes.isoforms.len()], vec![0; genes.isoforms.len()]);
-        for (locus, home) in loci.loci.iter().zip(0u32..) {
-            for (&isoform, rank) in locus.isoforms.iter().zip(0..) {
-                (ranks[isoform as usize], homes[isoform as usize]) = (rank, home);
-            }
-        }
-        let (mut parts, mut last) = (vec![Vec::new(); loci.loci.len()], 0);
-        for class in 0..counts.classes.len() {
-            for place in counts.classes.place_indices(class) {
-                let (site, isoforms) = counts.classes.place(place);
-                let locus = loci.find(site.contig as usize, site.position(), last);
-                let is_home =
-                    |&locus: &usize| isoforms.iter().all(|&isoform| homes[isoform as usize] as usize == locus);
-                let Some(locus) = locus.filter(is_home) else {
-                    let (contig, position) = (&genes.contigs[site.contig as usize], site.position() + 1);
-                    bail!("the `class` row at {contig}:{position} lies outside its isoforms");
-                };
-                parts[locus].push(Part {
-                    place: place as u32,
-                    count: counts.classes.count(class) as f32,
-                    shared: false,
-                });
-                last = locus;
-            }
-        }
-        let (gc, ends) = counts.cells.iter().fold((0.0, 0.0), |(gc, ends), cell| {
-            let here: f64 = cell.ends.as_flattened().iter().map(|&ends| f64::from(ends)).sum();
-            (gc + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
-        });
-        let mean_gc = (100.0 * (counts.without_bases as f64) < ends).then(|| gc / ends);
+        let sort = || {
+            let loci = Loci::new(genes);
+            (sort_into_loci(genes, &counts.classes, &loci), loci)
+        };
+        let ((sorted, loci), (protocol, mean_gc)) =
+            rayon::join(sort, || (Protocol::new(genes, counts, fragment_length), gc::library_mean(counts)));
+        let (ranks, parts) = sorted?;
         let mut library = Self { genes, counts, protocol, loci, ranks, parts, mean_gc };
         shares::share_multi_mapped(&mut library);
         Ok(library)
@@ -117,12 +93,13 @@ impl<'a> Library<'a> {
         self.genes.genes[self.genes.isoforms[isoform].gene].strand
     }
 
-    /// A bounded sample of the loci, the same in every run. Deep ones come first, and with `simple`, those of few isoforms.
+    /// A bounded sample of the loci, the same in every run. Deep ones come first, and those of few
+    /// isoforms; with `simple`, of very few.
     fn sample(&self, simple: bool) -> Vec<usize> {
         let rank = |locus: usize| {
             let isoforms = &self.loci.loci[locus].isoforms;
             let fragments: f64 = self.parts[locus].iter().map(|part| f64::from(part.count)).sum();
-            let tier = (fragments < 30.0, simple && isoforms.len() > 12, fragments < 100.0);
+            let tier = (fragments < 30.0, isoforms.len() > if simple { 12 } else { 48 }, fragments < 100.0);
             (tier, FxBuildHasher.hash_one(isoforms[0]), locus)
         };
         let mut ranked: Vec<_> = (0..self.parts.len())
@@ -174,4 +151,28 @@ impl<'a> Library<'a> {
     fn expressed(&self) -> impl ParallelIterator<Item = usize> {
         (0..self.parts.len()).into_par_iter().with_max_len(16).filter(|&locus| !self.parts[locus].is_empty())
     }
+}
+
+/// Each isoform's index within its locus, and each locus's parts.
+fn sort_into_loci(genes: &Genes, classes: &Classes, loci: &Loci) -> Result<(Vec<u32>, Vec<Vec<Part>>)> {
+    let (mut ranks, mut homes) = (vec![0; genes.isoforms.len()], vec![0; genes.isoforms.len()]);
+    for (home, locus) in loci.loci.iter().enumerate() {
+        for (&isoform, rank) in locus.isoforms.iter().zip(0..) {
+            (ranks[isoform as usize], homes[isoform as usize]) = (rank, home as u32);
+        }
+    }
+    let mut parts = vec![Vec::new(); loci.loci.len()];
+    for class in 0..classes.len() {
+        for place in classes.place_indices(class) {
+            let (site, isoforms) = classes.place(place);
+            let guess = isoforms.first().map_or(0, |&isoform| homes[isoform as usize] as usize);
+            let is_home = |&locus: &usize| isoforms.iter().all(|&isoform| homes[isoform as usize] as usize == locus);
+            let Some(locus) = loci.find(site.contig as usize, site.position(), guess).filter(is_home) else {
+                let (contig, position) = (&genes.contigs[site.contig as usize], site.position() + 1);
+                bail!("the `class` row at {contig}:{position} lies outside its isoforms");
+            };
+            parts[locus].push(Part { place: place as u32, count: classes.count(class) as f32, shared: false });
+        }
+    }
+    Ok((ranks, parts))
 }

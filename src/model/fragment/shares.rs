@@ -5,22 +5,25 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{Library, Part};
+use super::Library;
 use crate::solve::Problem;
 
 /// Near-identical copies are the last to settle, and gain about a percent of what is left in each round.
 const ROUNDS: usize = 300;
+const FULL_ROUNDS: usize = 12;
+/// Shares have settled when a round moves this part of the fragments.
+const SETTLED: f64 = 1e-4;
+/// A place with less than this part of an even share gets none.
 const TRACE: f64 = 0.005;
 
 /// A locus whose places are lumped by the molecules that they fit.
 struct Lumped {
-    locus: usize,
     problem: Problem,
     levels: Vec<f64>,
     /// Per row: the fragments that are placed nowhere else, and the mean at the present levels.
     unique: Vec<f64>,
     means: Vec<f64>,
-    /// The multi-mapped parts: their index among the locus's parts, and their row.
+    /// The multi-mapped parts: their place and their row.
     shared: Vec<(u32, u32)>,
 }
 
@@ -39,7 +42,7 @@ impl Lumped {
             .unzip();
         let mut problem = Problem { exposures, ..Problem::default() };
         let (mut rows, mut unique, mut shared) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for (part, index) in library.parts[locus].iter().zip(0..) {
+        for part in &library.parts[locus] {
             let (site, fitting) = library.counts.classes.place(part.place as usize);
             let covering = primaries.iter().zip(isoforms.len() as u32..).filter(|(primary, _)| {
                 site.unspliced && (primary.span.start..primary.span.end).contains(&site.position())
@@ -60,23 +63,23 @@ impl Lumped {
                 })
             });
             match row {
-                Some(row) if is_shared[part.place as usize] => shared.push((index, row)),
+                Some(row) if is_shared[part.place as usize] => shared.push((part.place, row)),
                 Some(row) => unique[row as usize] += f64::from(part.count),
                 None => {}
             }
         }
         let levels = problem.exposures.iter().map(|exposure| 1.0 / exposure).collect();
-        Self { locus, means: vec![0.0; unique.len()], problem, levels, unique, shared }
+        Self { means: vec![0.0; unique.len()], problem, levels, unique, shared }
     }
 
     /// Takes up the present shares, and follows them with EM steps unless they have hardly moved.
-    fn follow(&mut self, parts: &[Part], shares: &[f64], steps: usize) -> bool {
+    fn follow(&mut self, shares: &[f64], steps: usize) -> bool {
         let before = std::mem::replace(&mut self.problem.counts, self.unique.clone());
-        for &(part, row) in &self.shared {
-            self.problem.counts[row as usize] += shares[parts[part as usize].place as usize];
+        for &(place, row) in &self.shared {
+            self.problem.counts[row as usize] += shares[place as usize];
         }
         let moved: f64 = before.iter().zip(&self.problem.counts).map(|(a, b)| (a - b).abs()).sum();
-        if steps == 1 && moved < 0.03 + 1e-4 * before.iter().sum::<f64>() {
+        if steps == 1 && moved < 0.03 + SETTLED * before.iter().sum::<f64>() {
             self.problem.counts = before;
             return false;
         }
@@ -114,22 +117,28 @@ pub fn share_multi_mapped(library: &mut Library) {
 
     let mut rates = vec![0.0; classes.place_indices(last).end];
     let mut shares = rates.clone();
-    let mut moved = vec![true; loci.len()];
+    let (mut unsettled, mut moved) = (multi_mapped.clone(), vec![true; loci.len()]);
     for round in 0..ROUNDS {
         for (lumped, _) in loci.iter().zip(&moved).filter(|(_, moved)| **moved) {
-            for &(part, row) in &lumped.shared {
-                let rate = if round == 0 { 1.0 } else { lumped.means[row as usize] };
-                rates[library.parts[lumped.locus][part as usize].place as usize] = rate;
+            for &(place, row) in &lumped.shared {
+                rates[place as usize] = if round == 0 { 1.0 } else { lumped.means[row as usize] };
             }
         }
-        for &class in &multi_mapped {
-            let places = classes.place_indices(class);
-            let scale = classes.count(class) as f64 / rates[places.clone()].iter().sum::<f64>().max(1e-200);
-            places.for_each(|place| shares[place] = rates[place] * scale);
+        // After the first rounds only close copies still move, so the rest are looked at now and then.
+        let is_full = round < FULL_ROUNDS || round % FULL_ROUNDS == 0;
+        if is_full {
+            unsettled.clone_from(&multi_mapped);
         }
+        unsettled.retain(|&class| {
+            let (places, count) = (classes.place_indices(class), classes.count(class) as f64);
+            let scale = count / rates[places.clone()].iter().sum::<f64>().max(1e-200);
+            let changes =
+                places.map(|place| (std::mem::replace(&mut shares[place], rates[place] * scale) - shares[place]).abs());
+            changes.sum::<f64>() > SETTLED * count
+        });
         let steps = if round < 2 { 4 } else { 1 };
-        let follow = |lumped: &mut Lumped| lumped.follow(&library.parts[lumped.locus], &shares, steps);
-        loci.par_iter_mut().map(follow).collect_into_vec(&mut moved);
+        let each = loci.par_iter_mut().zip(&mut moved).filter(|(_, moved)| is_full || **moved);
+        each.for_each(|(lumped, moved)| *moved = lumped.follow(&shares, steps));
         if !moved.contains(&true) {
             break;
         }

@@ -71,9 +71,11 @@ impl Spread {
                     let k = 1.0 / f64::from(trial.of_cell(width, exonic));
                     libm::lgamma(seen + k) - libm::lgamma(k) - k * (mean / k).ln_1p() - seen * (mean + k).ln()
                 };
+                let part = |witnesses: &[&Witness]| {
+                    witnesses.iter().filter(|it| it.exonic == (part < 2)).map(negative_binomial).sum()
+                };
                 // The last term keeps a variance near 0 where there are no witnesses.
-                witnesses.iter().filter(|witness| witness.exonic == (part < 2)).map(negative_binomial).sum::<f64>()
-                    - 20.0 * variance / most
+                witnesses.par_chunks(500).map(part).collect::<Vec<f64>>().iter().sum::<f64>() - 20.0 * variance / most
             }) as f32;
         }
     }

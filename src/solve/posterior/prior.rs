@@ -2,6 +2,8 @@
 
 use std::f64::consts::PI;
 
+use rayon::prelude::*;
+
 use super::marginal::{Grid, Slab};
 
 /// The chance that a family has a level above 0 at all.
@@ -66,25 +68,29 @@ impl Prior {
             let offset = (vague.share / self.share).ln();
             let mut sums = [1.0 / vague.presence, 1.0, offset, offset * offset + variance_of(vague.scale)]
                 .map(|sum| sum * VAGUE_CASES);
-            for (grid, standing) in cases {
-                let slabs = self.slabs(*standing);
-                let [(below, masses), (leading_below, leading)] = slabs.map(|slab| grid.masses(slab));
-                let absent = (1.0 - slabs[0].weight - slabs[1].weight) * grid.at_zero;
-                let low = grid.low - slabs[0].median.ln();
-                let deep = low.min(0.0) - self.scale;
-                let mut found = [absent + below, below, below * deep, below * (deep * deep + self.scale * self.scale)];
-                for (mass, point) in masses.into_iter().zip(0..) {
-                    let log = low + (f64::from(point) + 0.5) * grid.step;
-                    found = [found[0] + mass, found[1] + mass, found[2] + mass * log, found[3] + mass * log * log];
-                }
-                let total = found[0] + leading_below + leading.iter().sum::<f64>() + 1e-300;
-                sums.iter_mut().zip(found).for_each(|(sum, found)| *sum += found / total);
-            }
+            let found: Vec<_> = cases.par_iter().map(|(grid, standing)| self.explain(grid, *standing)).collect();
+            found.iter().for_each(|found| sums.iter_mut().zip(found).for_each(|(sum, found)| *sum += found));
             let shift = sums[2] / sums[1];
             self.presence = sums[1] / sums[0];
             self.share *= shift.exp();
             self.scale = ((sums[3] / sums[1] - shift * shift) / variance_of(1.0)).sqrt().max(LEAST_SCALE);
         }
         self
+    }
+
+    /// One case's part of the sums of [`Self::learn`].
+    fn explain(&self, grid: &Grid, standing: Standing) -> [f64; 4] {
+        let slabs = self.slabs(standing);
+        let [(below, masses), (leading_below, leading)] = slabs.map(|slab| grid.masses(slab));
+        let absent = (1.0 - slabs[0].weight - slabs[1].weight) * grid.at_zero;
+        let low = grid.low - slabs[0].median.ln();
+        let deep = low.min(0.0) - self.scale;
+        let mut found = [absent + below, below, below * deep, below * (deep * deep + self.scale * self.scale)];
+        for (mass, point) in masses.into_iter().zip(0..) {
+            let log = low + (f64::from(point) + 0.5) * grid.step;
+            found = [found[0] + mass, found[1] + mass, found[2] + mass * log, found[3] + mass * log * log];
+        }
+        let total = found[0] + leading_below + leading.iter().sum::<f64>() + 1e-300;
+        found.map(|found| found / total)
     }
 }
