@@ -90,7 +90,7 @@ impl<'a> Analysis<'a> {
     /// One estimate for each isoform. Without `local` curves, under those of [`Self::local_in_use`].
     pub fn estimate(&mut self, global: &GlobalCurve, local: Option<&[LocalCurve]>, extras: Extras) -> Vec<Estimate> {
         if let Library::Fragment(library) = &self.library {
-            self.notes.extend(library.note(global));
+            self.notes.extend(library.notes(global));
         }
         let corrects_length = self.corrects_length();
         if !corrects_length && self.settings.length_correction.is_none() {
@@ -102,7 +102,7 @@ impl<'a> Analysis<'a> {
         }
         let estimates = self.solve(global, local, extras, corrects_length);
         if estimates.iter().all(|estimate| estimate.count == 0.0) {
-            self.notes.push("no fragment fits an isoform, so every estimate is zero".into());
+            self.notes.push("no fragment can be given to an isoform, so every estimate is zero".into());
         }
         estimates
     }

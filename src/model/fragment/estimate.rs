@@ -1,5 +1,7 @@
 //! Each isoform's fragments and effective length, with the curves held.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -21,7 +23,7 @@ const TELLING_ENDS: f64 = 20.0;
 /// A row's count has the noise of two ends, and each end's is shared with about the cells on either side.
 const SHARED_NOISE: f64 = 2.0 * 3.0;
 /// The sample is of deep loci, so a typical gene has only a share of their median level. The prior is wide either way.
-const TYPICAL_SHARE: f64 = 0.3;
+const TYPICAL_SHARE: f64 = 0.5;
 /// Rounds of expectation propagation: while the prior is learned, and before isoforms are dropped.
 const LEARNING_ROUNDS: usize = 3;
 const ROUNDS: usize = 2;
@@ -102,7 +104,7 @@ impl Library<'_> {
         let [excess, depth] =
             fits.iter().map(cell_noise).fold([0.0, 1e-9], |sum, one| [sum[0] + one[0], sum[1] + one[1]]);
         let noise = SHARED_NOISE * (excess / depth).max(0.0);
-        let mut totals: Vec<f64> = fits.iter().map(|fit| fit.levels.iter().sum()).collect();
+        let mut totals: Vec<f64> = fits.iter().flat_map(gene_levels).collect();
         totals.sort_by(f64::total_cmp);
         let mut prior = Prior::vague(totals.get(totals.len() / 2).map_or(1.0, |total| total * TYPICAL_SHARE));
         let mut posteriors: Vec<Posterior> = fits.into_par_iter().map(|fit| posterior(&fit, noise)).collect();
@@ -152,6 +154,15 @@ pub(super) fn allocate(problem: &Problem, levels: &[f64]) -> Vec<f64> {
     let pulls = gradient(problem, levels).into_iter().zip(&problem.exposures).map(|(slope, exposure)| slope + exposure);
     // The traces that keep rows from being empty are no fragments.
     pulls.zip(levels).map(|(pull, level)| pull * level).map(|count| if count > 1e-9 { count } else { 0.0 }).collect()
+}
+
+/// The levels of a locus's expressed genes.
+fn gene_levels(fit: &Fit) -> Vec<f64> {
+    let mut genes = BTreeMap::new();
+    for (track, &level) in fit.rates.layout.tracks.iter().zip(&fit.levels).filter(|(_, level)| **level > 0.0) {
+        *genes.entry(track.gene).or_default() += level;
+    }
+    genes.into_values().collect()
 }
 
 fn posterior(fit: &Fit, noise: f64) -> Posterior {

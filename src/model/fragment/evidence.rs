@@ -40,6 +40,8 @@ pub struct Findings {
     pub tips: [[Tally; ZONES]; 2],
     /// Single reads that leave their fragments less than twice the mean length.
     pub cramped: Tally,
+    /// In isoforms long enough to expect more of the latter: the shares of cramped reads and of the others, summed.
+    pub split: [f64; 2],
     pub isoforms: usize,
 }
 
@@ -63,18 +65,20 @@ impl Findings {
             .zip(other.tips.as_flattened())
             .for_each(|(sum, &one)| sum.add(one, 1.0));
         self.cramped.add(other.cramped, 1.0);
+        self.split = [self.split[0] + other.split[0], self.split[1] + other.split[1]];
         self.isoforms += other.isoforms;
         self
     }
 
-    pub fn add_locus(&mut self, fit: &Fit, tables: &Tables) {
+    /// With `cramped_apart`, such reads stay out of the regression, where a wrong fragment length would bend it.
+    pub fn add_locus(&mut self, fit: &Fit, tables: &Tables, cramped_apart: bool) {
         let (layout, expected) = (&fit.rates.layout, fit.rates.expected_ends(&fit.levels));
         let mut trust = vec![0.0; layout.tracks.len()];
         for ((index, track), fragments) in layout.tracks.iter().enumerate().zip(fit.counts()) {
             if fragments < FEWEST_FRAGMENTS || track.strand == Strand::Unknown {
                 continue;
             }
-            let profile = Profile::new(fit, index, &expected, tables);
+            let profile = Profile::new(fit, index, &expected, tables, cramped_apart);
             trust[index] = profile.purity / (1.0 + fragments / AMPLE_FOR_TIPS);
             for (tally, mean) in self.tips.as_flattened_mut().iter_mut().zip(profile.near_tips.as_flattened()) {
                 tally.expected += trust[index] * mean;
@@ -133,6 +137,10 @@ impl Findings {
             tenths.iter().map(|tenth| (tenth.observed - tenth.expected).powi(2) / (tenth.expected + 0.5)).sum();
         let dispersion = (ends_per_fragment + total.expected / AMPLE_FOR_BODY).max(misfit / (2.0 * 9.0));
         let trust = profile.purity / dispersion;
+        if total.expected > profile.cramped.expected {
+            let reads = profile.cramped.observed + total.observed + 1.0;
+            self.split = [self.split[0] + profile.cramped.observed / reads, self.split[1] + total.observed / reads];
+        }
         let share_of_body = total.expected / (total.expected + profile.cramped.expected);
         self.cramped
             .add(Tally { expected: profile.cramped.expected * level, ..profile.cramped }, trust * share_of_body);
@@ -145,17 +153,18 @@ impl Findings {
             }
         }
         self.smooth.information.ger(-trust / total.observed.max(1e-9), &sums, &sums, 1.0);
+        self.smooth.isoforms += 1;
         self.smooth.score.axpy(trust, &score, 1.0);
         self.smooth.scatter.ger(trust * trust, &score, &score, 1.0);
     }
 }
 
 impl Profile {
-    fn new(fit: &Fit, index: usize, in_cells: &[[f32; 2]], tables: &Tables) -> Self {
+    fn new(fit: &Fit, index: usize, in_cells: &[[f32; 2]], tables: &Tables, cramped_apart: bool) -> Self {
         let (cells, track) = (&fit.rates.layout.cells, &fit.rates.layout.tracks[index]);
         let mut profile =
             Self { points: vec![Default::default(); track.places().div_ceil(POINT) as usize], ..Self::default() };
-        let cramped = if fit.rates.protocol.paired { 0.0 } else { f64::from(FLANK) + 2.0 * tables.mean_length };
+        let cramped = if cramped_apart { f64::from(FLANK) + 2.0 * tables.mean_length } else { 0.0 };
         let mut all = f64::MIN_POSITIVE;
         fit.rates.track_ends(index, |piece, masses, ends| {
             let slot = piece.slot as usize;

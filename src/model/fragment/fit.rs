@@ -47,13 +47,10 @@ impl<'a> Fit<'a> {
     /// Forgets the levels and the pruning.
     pub fn restart(&mut self, tables: &Tables) {
         let layout = &self.rates.layout;
-        self.problem = Problem {
-            exposures: vec![1.0; layout.molecules()],
-            counts: layout.rows.iter().map(|row| row.count).collect(),
-            ends: layout.rows.iter().map(|row| row.entries.end as u32).collect(),
-            members: layout.entries.iter().map(|entry| entry.molecule).collect(),
-            weights: Vec::new(),
-        };
+        self.problem = Problem { exposures: vec![1.0; layout.molecules()], ..Problem::default() };
+        self.problem.counts.extend(layout.rows.iter().map(|row| row.count));
+        self.problem.ends.extend(layout.rows.iter().map(|row| row.entries.end as u32));
+        self.problem.members.extend(layout.entries.iter().map(|entry| entry.molecule));
         self.levels = vec![0.0; layout.molecules()];
         self.live = vec![false; layout.molecules()];
         self.problem.members.iter().for_each(|&molecule| self.live[molecule as usize] = true);

@@ -32,6 +32,7 @@ pub fn fit(library: &Library) -> GlobalCurve {
     let length = protocol.is_guessed.then(|| MeanLength::choose(&mut fits, protocol));
     let mut parameters = Parameters { smooth: Regression::new(), tips, length };
     let mut curve = parameters.curve();
+    let mut cramped_apart = !protocol.paired;
     for round in 0..ROUNDS {
         let tables = Tables::new(&curve, protocol);
         // Fixed chunks, so that the sums do not depend on the threads.
@@ -40,13 +41,18 @@ pub fn fit(library: &Library) -> GlobalCurve {
             for fit in fits {
                 fit.set_global(&tables);
                 fit.solve(&tables, ROUGH);
-                findings.add_locus(fit, &tables);
+                findings.add_locus(fit, &tables, cramped_apart);
             }
             findings
         });
         let findings = findings.collect::<Vec<_>>().iter().fold(Findings::default(), Findings::add);
         if findings.isoforms < FEWEST_GENES && round == 0 {
             break;
+        }
+        // In a 3'-tag library nearly all reads are cramped. They must shape the curve, and tell nothing of length.
+        if findings.split[0] > 3.0 * findings.split[1] {
+            cramped_apart = false;
+            continue;
         }
         parameters.step(&findings);
         curve = parameters.curve();

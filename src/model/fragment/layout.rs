@@ -130,7 +130,31 @@ impl Layout {
         for part in &library.parts[index] {
             layout.add_row(library, part, &mut offsets);
         }
+        layout.drop_unseen_unspliced();
         layout
+    }
+
+    /// Unspliced RNA needs a fragment that no isoform fits. Else it would only take up what a curve explains badly.
+    fn drop_unseen_unspliced(&mut self) {
+        let mut seen = vec![false; self.molecules()];
+        seen[..self.tracks.len()].fill(true);
+        // A row's isoforms come first.
+        let only_unspliced = |row: &&Row| self.entries[row.entries.start].molecule as usize >= self.tracks.len();
+        for row in self.rows.iter().filter(only_unspliced) {
+            self.entries[row.entries.clone()].iter().for_each(|entry| seen[entry.molecule as usize] = true);
+        }
+        if seen.contains(&false) {
+            let mut kept = 0;
+            for row in &mut self.rows {
+                let start = kept;
+                for entry in row.entries.clone() {
+                    self.entries[kept] = self.entries[entry];
+                    kept += usize::from(seen[self.entries[kept].molecule as usize]);
+                }
+                row.entries = start..kept;
+            }
+            self.entries.truncate(kept);
+        }
     }
 
     /// Isoforms of one exon, and no fragments.

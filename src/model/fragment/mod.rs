@@ -71,8 +71,6 @@ pub struct Summary {
     /// The share of fragments whose first read lies on their gene's strand.
     pub sense_share: f64,
     pub paired: bool,
-    /// The chance of each fragment length, as the model takes it.
-    pub lengths: Vec<f64>,
 }
 
 impl<'a> Library<'a> {
@@ -113,18 +111,24 @@ impl<'a> Library<'a> {
     }
 
     /// What the user should be told about the library under a curve.
-    pub fn note(&self, global: &GlobalCurve) -> Option<String> {
-        self.protocol.is_guessed.then(|| {
+    pub fn notes(&self, global: &GlobalCurve) -> impl Iterator<Item = String> {
+        let length = self.protocol.is_guessed.then(|| {
             let mean = Tables::new(global, &self.protocol).mean_length;
             format!(
                 "the reads are single; their fragments seem about {mean:.0} nt long, and --fragment-length sets that"
             )
-        })
+        });
+        let (wrong, all) = (self.protocol.on_wrong_strand(), self.protocol.oriented.iter().sum::<f64>());
+        let strand = (wrong > 0.0).then(|| {
+            let percent = 100.0 * wrong / all;
+            format!("the library is stranded, so {wrong} fragments ({percent:.1}%) on their isoforms' wrong strand are left out")
+        });
+        length.into_iter().chain(strand)
     }
 
     pub fn summary(&self) -> Summary {
-        let Protocol { sense_share, paired, ref lengths, .. } = self.protocol;
-        Summary { sense_share, paired, lengths: lengths.clone() }
+        let Protocol { oriented: [sense, antisense], paired, .. } = self.protocol;
+        Summary { sense_share: (sense + 0.5) / (sense + antisense + 1.0), paired }
     }
 
     pub fn fit_global(&self) -> GlobalCurve {

@@ -12,12 +12,14 @@ const PRIOR_PAIRS: f64 = 5.0;
 const AMPLE_PAIRS: u64 = 20;
 /// Stranded protocols put a few percent of fragments on the wrong strand; more than this is no such protocol.
 const STRAND_LEAK: f64 = 0.1;
+/// A gene has at most this many fragments' say in that, so that no one gene or pile of duplicates decides.
+const MOST_VOTES: f64 = 50.0;
 
 #[derive(Clone)]
 pub struct Protocol {
-    /// The share of fragments whose first read lies on their gene's strand, as seen.
-    pub sense_share: f64,
-    /// The same as the model takes it: 0, 1, or in between.
+    /// The uniquely placed fragments whose first read lies on their gene's strand, and on the other.
+    pub oriented: [f64; 2],
+    /// The share of the former as the model takes it: 0, 1, or in between.
     sense: f64,
     /// The shares of fragments whose `[first, second]` read is there.
     pub visible: [f64; 2],
@@ -32,8 +34,9 @@ pub struct Protocol {
 impl Protocol {
     pub fn new(genes: &Genes, counts: &FragmentCounts, fragment_length: Option<f64>) -> Self {
         let strands: Vec<Strand> = genes.isoforms.iter().map(|isoform| genes.genes[isoform.gene].strand).collect();
-        // Fragments by orientation, by the reads seen, and pairs by the length of the longest isoform that they fit.
-        let (mut oriented, mut seen, mut total) = ([0.0; 2], [0.0; 2], 0.0);
+        let homes: Vec<usize> = genes.isoforms.iter().map(|isoform| isoform.gene).collect();
+        // Fragments by gene and orientation, by the reads seen, and pairs by the length of the longest isoform that they fit.
+        let (mut by_gene, mut seen, mut total) = (vec![[0.0; 2]; genes.genes.len()], [0.0; 2], 0.0);
         let lengths: Vec<u32> = genes.isoforms.iter().map(|isoform| isoform.length()).collect();
         let mut by_room = vec![0.0; 8 * LONGEST_FRAGMENT];
         for class in 0..counts.classes.len() {
@@ -47,7 +50,7 @@ impl Protocol {
             let (Some(&first), 0) = (isoforms.first(), places.len()) else { continue };
             let strand = strands[first as usize];
             if strand != Strand::Unknown && isoforms.iter().all(|&isoform| strands[isoform as usize] == strand) {
-                oriented[usize::from(site.reverse != (strand == Strand::Reverse))] += count;
+                by_gene[homes[first as usize]][usize::from(site.reverse != (strand == Strand::Reverse))] += count;
             }
             let room = isoforms.iter().map(|&isoform| lengths[isoform as usize]).max().unwrap_or(0);
             by_room[(room as usize).min(8 * LONGEST_FRAGMENT - 1)] += count;
@@ -60,8 +63,18 @@ impl Protocol {
         let lengths = observed_lengths(&counts.lengths, &by_room, prior);
         let lengths = chances(|length| lengths[length]);
         let mean_length = lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum();
-        let sense_share = (oriented[0] + 0.5) / (oriented[0] + oriented[1] + 1.0);
-        Self { sense_share, sense: sense(oriented), visible, paired, lengths, mean_length, is_guessed }
+        let total_up_to = |most: f64| {
+            by_gene.iter().fold([0.0; 2], |sum, gene| {
+                [0, 1].map(|way| sum[way] + gene[way] * (most / (gene[0] + gene[1])).min(1.0))
+            })
+        };
+        let (oriented, sense) = (total_up_to(f64::MAX), sense(total_up_to(MOST_VOTES)));
+        Self { oriented, sense, visible, paired, lengths, mean_length, is_guessed }
+    }
+
+    /// Of those fragments: how many the model leaves out for their strand.
+    pub fn on_wrong_strand(&self) -> f64 {
+        if self.is_stranded() { self.oriented[usize::from(self.sense == 1.0)] } else { 0.0 }
     }
 
     pub fn is_stranded(&self) -> bool {

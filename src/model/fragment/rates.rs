@@ -157,14 +157,14 @@ impl<'a> Rates<'a> {
     }
 
     /// Gives each slot of an unspliced RNA its expected `[left, right]` ends at level 1. Such molecules are too long
-    /// to convolve, so a fragment's other end is taken to lie in the same cell.
+    /// to convolve, so a pair's other end is taken to weigh as much as this one.
     #[inline]
     fn unspliced_ends(&self, index: usize, mut visit: impl FnMut(usize, [f32; 2])) {
         let unspliced = &self.layout.unspliced[index];
         let visible = self.protocol.visibility(unspliced.strand).map(|share| share as f32);
         for slot in unspliced.slots.clone() {
             let ([left, right], width) = (self.slot_weights[slot], self.layout.cells.widths[slot]);
-            let [left, right] = if self.protocol.paired { [left * right; 2] } else { [left, right] };
+            let [left, right] = if self.protocol.paired { [left * left, right * right] } else { [left, right] };
             visit(slot, [width * left * visible[0], width * right * visible[1]]);
         }
     }

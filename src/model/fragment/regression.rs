@@ -35,12 +35,13 @@ pub struct Evidence {
     pub information: DMatrix<f64>,
     /// The sum of each isoform's score times its transpose: how much isoforms really disagree.
     pub scatter: DMatrix<f64>,
+    pub isoforms: usize,
 }
 
 impl Default for Evidence {
     fn default() -> Self {
         let square = DMatrix::zeros(VALUES, VALUES);
-        Self { score: DVector::zeros(VALUES), information: square.clone(), scatter: square }
+        Self { score: DVector::zeros(VALUES), information: square.clone(), scatter: square, isoforms: 0 }
     }
 }
 
@@ -49,6 +50,7 @@ impl Evidence {
         self.score += &other.score;
         self.information += &other.information;
         self.scatter += &other.scatter;
+        self.isoforms += other.isoforms;
     }
 }
 
@@ -137,5 +139,7 @@ impl Regression {
 fn dispersion(evidence: &Evidence) -> f64 {
     let ridged = &evidence.information + DMatrix::identity(VALUES, VALUES);
     let Some(inverse) = ridged.cholesky().map(|factor| factor.inverse()) else { return 1.0 };
-    (inverse.dot(&evidence.scatter) / inverse.dot(&evidence.information).max(1e-9)).max(0.5)
+    // What all isoforms agree on is signal.
+    let scatter = &evidence.scatter - &evidence.score * evidence.score.transpose() / (evidence.isoforms + 1) as f64;
+    (inverse.dot(&scatter) / inverse.dot(&evidence.information).max(1e-9)).max(0.5)
 }

@@ -74,7 +74,18 @@ pub fn interpolate(knots: &[(f64, f64)], at: f64) -> f64 {
 impl Tables {
     pub fn new(curve: &GlobalCurve, protocol: &Protocol) -> Self {
         let knots = |axis| curve.axes.get(&axis).filter(|knots| !knots.is_empty());
-        let weight = |axis, at| knots(axis).map_or(1.0, |knots| interpolate(knots, at));
+        // Only an axis's shape matters, so each is brought to about 1: the tips on average, and the others at their peak.
+        let scales = Axis::NAMES.map(|(axis, _)| {
+            knots(axis).map_or(1.0, |knots| match axis {
+                Axis::Five | Axis::Three => {
+                    (0..FAR_TIP).map(|at| interpolate(knots, at.into())).sum::<f64>() / f64::from(FAR_TIP)
+                }
+                _ => knots.iter().map(|knot| knot.1).fold(LEAST_WEIGHT, f64::max),
+            })
+        });
+        let weight = |axis, at| {
+            knots(axis).map_or(1.0, |knots| interpolate(knots, at) / scales[axis as usize]).clamp(LEAST_WEIGHT, 1e6)
+        };
         let tip = |axis, at: f64| {
             let says_overrun = knots(axis).is_some_and(|knots| knots[0].0 < 0.0);
             weight(axis, at) * if at < 0.0 && !says_overrun { OVERRUN } else { 1.0 }
@@ -99,9 +110,8 @@ impl Tables {
             ],
             tail: tail.collect(),
             relative: tenths.map(|tenth| weight(Axis::Bin, tenth).sqrt() as f32).collect(),
-            gc: knots(Axis::Gc).map(|knots| {
-                (0..=400).map(|gc| interpolate(knots, f64::from(gc) / 4.0).powf(share_of_gc) as f32).collect()
-            }),
+            gc: knots(Axis::Gc)
+                .map(|_| (0..=400).map(|gc| weight(Axis::Gc, f64::from(gc) / 4.0).powf(share_of_gc) as f32).collect()),
             taps,
             first_tap,
             mean_length: lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum(),

@@ -13,7 +13,7 @@ const SLIGHT_GAIN: f32 = 0.05;
 
 /// The weights that matter, by gene, with the digits of the stream. A cell that genes share is listed under the first.
 ///
-/// A gene may lie in several loci, so its tilt has the locus's first base as its place.
+/// A gene may lie in several loci, so its tilt has the locus's start as its place, but never the contig's.
 pub fn curves(fit: &Fit) -> Vec<(usize, LocalCurve)> {
     let (Rates { layout, local, tilts, .. }, mut weights) = (&fit.rates, Vec::new());
     let cells = &layout.cells;
@@ -24,7 +24,7 @@ pub fn curves(fit: &Fit) -> Vec<(usize, LocalCurve)> {
     for (index, track) in layout.tracks.iter().enumerate().rev().filter(|(index, _)| fit.live[*index]) {
         layout.pieces[track.pieces.clone()].iter().for_each(|piece| owners[piece.slot as usize] = Some(track.gene));
         if tilts[index].abs() > SLIGHT_TILT {
-            weights.push((track.gene, LocalAxis::Tilt, cells.borders[0], rounded(tilts[index].exp()) as f32));
+            weights.push((track.gene, LocalAxis::Tilt, cells.borders[0].max(1), rounded(tilts[index].exp()) as f32));
         }
     }
     for (slot, gene) in owners.into_iter().enumerate().filter_map(|(slot, gene)| Some((slot, gene?))) {
@@ -76,7 +76,7 @@ pub fn apply<'a>(rates: &mut Rates, annotation: &Genes, curve_of: impl Fn(usize)
             }
         }
         let factor = between(LocalAxis::Tilt, start, end).first().or(between(LocalAxis::Tilt, 0, 1).first());
-        let tilt = factor.map_or(0.0, |&(.., factor)| f64::from(factor).clamp(1e-3, 1e3).ln());
+        let tilt = factor.map_or(0.0, |&(.., factor)| f64::from(factor).clamp(0.05, 20.0).ln());
         members.iter().for_each(|&track| rates.tilts[track] = tilt);
     }
 }
