@@ -17,6 +17,9 @@ const AMPLE_FOR_BODY: f64 = 200.0;
 const AMPLE_FOR_TIPS: f64 = 1000.0;
 /// An isoform with a smaller share of its cells' ends mostly shows the shape of others.
 const LEAST_PURITY: f64 = 0.1;
+/// An isoform counts half where its misfit is this many times the median of those with enough ends to show one.
+const STRAY: f64 = 2.5;
+const TELLING_ENDS: f64 = 40.0;
 /// The regression's points are this far apart, in nt.
 const POINT: u32 = 2 * STEP;
 
@@ -43,6 +46,8 @@ pub struct Findings {
     /// In isoforms long enough to expect more of the latter: the shares of cramped reads and of the others, summed.
     pub split: [f64; 2],
     pub isoforms: usize,
+    /// Of the isoforms' bodies; about 1 or less where the curve is right.
+    misfits: Vec<f64>,
 }
 
 /// One isoform's ends.
@@ -67,11 +72,17 @@ impl Findings {
         self.cramped.add(other.cramped, 1.0);
         self.split = [self.split[0] + other.split[0], self.split[1] + other.split[1]];
         self.isoforms += other.isoforms;
+        self.misfits.extend(&other.misfits);
         self
     }
 
+    pub fn usual_misfit(&mut self) -> f64 {
+        self.misfits.sort_by(f64::total_cmp);
+        self.misfits.get(self.misfits.len() / 2).map_or(1.0, |median| median.max(1.0))
+    }
+
     /// With `cramped_apart`, such reads stay out of the regression, where a wrong fragment length would bend it.
-    pub fn add_locus(&mut self, fit: &Fit, tables: &Tables, cramped_apart: bool) {
+    pub fn add_locus(&mut self, fit: &Fit, tables: &Tables, cramped_apart: bool, usual_misfit: f64) {
         let (layout, expected) = (&fit.rates.layout, fit.rates.expected_ends(&fit.levels));
         let mut trust = vec![0.0; layout.tracks.len()];
         for ((index, track), fragments) in layout.tracks.iter().enumerate().zip(fit.counts()) {
@@ -85,7 +96,7 @@ impl Findings {
             }
             self.isoforms += 1;
             if profile.purity > LEAST_PURITY {
-                self.add_body(&profile, track, fit.rates.protocol.ends_per_fragment(), tables);
+                self.add_body(&profile, track, fit.rates.protocol.ends_per_fragment(), tables, usual_misfit);
             }
         }
         // Cells are too wide for the tips, so the ends there are counted from the classes.
@@ -105,7 +116,14 @@ impl Findings {
     }
 
     /// Adds an isoform to the regression, with a free level of its own.
-    fn add_body(&mut self, profile: &Profile, track: &Track, ends_per_fragment: f64, tables: &Tables) {
+    fn add_body(
+        &mut self,
+        profile: &Profile,
+        track: &Track,
+        ends_per_fragment: f64,
+        tables: &Tables,
+        usual_misfit: f64,
+    ) {
         let mut total = Tally::default();
         profile.points.as_flattened().iter().for_each(|&(tally, _)| total.add(tally, 1.0));
         if total.expected < 1.0 {
@@ -132,11 +150,14 @@ impl Findings {
                 terms.push((expected, features));
             }
         }
-        // An isoform with over twice the misfit of its nine degrees of freedom counts less: it is probably misannotated.
         let misfit: f64 =
             tenths.iter().map(|tenth| (tenth.observed - tenth.expected).powi(2) / (tenth.expected + 0.5)).sum();
-        let dispersion = (ends_per_fragment + total.expected / AMPLE_FOR_BODY).max(misfit / (2.0 * 9.0));
-        let trust = profile.purity / dispersion;
+        let dispersion = ends_per_fragment + total.expected / AMPLE_FOR_BODY;
+        let misfit = misfit / 9.0 / dispersion;
+        self.misfits.extend((total.expected >= TELLING_ENDS).then_some(misfit));
+        // An isoform that strays far more than most is misannotated. Any weight at all would let a few such bend the
+        // curve wherever the others do not pin it, so theirs falls steeply.
+        let trust = profile.purity / dispersion / (1.0 + (misfit / (STRAY * usual_misfit)).powi(4));
         if total.expected > profile.cramped.expected {
             let reads = profile.cramped.observed + total.observed + 1.0;
             self.split = [self.split[0] + profile.cramped.observed / reads, self.split[1] + total.observed / reads];

@@ -32,7 +32,7 @@ pub fn fit(library: &Library) -> GlobalCurve {
     let length = protocol.is_guessed.then(|| MeanLength::choose(&mut fits, protocol));
     let mut parameters = Parameters { smooth: Regression::new(), tips, length };
     let mut curve = parameters.curve();
-    let mut cramped_apart = !protocol.paired;
+    let (mut cramped_apart, mut usual_misfit) = (!protocol.paired, 1.0);
     for round in 0..ROUNDS {
         let tables = Tables::new(&curve, protocol);
         // Fixed chunks, so that the sums do not depend on the threads.
@@ -41,14 +41,15 @@ pub fn fit(library: &Library) -> GlobalCurve {
             for fit in fits {
                 fit.set_global(&tables);
                 fit.solve(&tables, ROUGH);
-                findings.add_locus(fit, &tables, cramped_apart);
+                findings.add_locus(fit, &tables, cramped_apart, usual_misfit);
             }
             findings
         });
-        let findings = findings.collect::<Vec<_>>().iter().fold(Findings::default(), Findings::add);
+        let mut findings = findings.collect::<Vec<_>>().iter().fold(Findings::default(), Findings::add);
         if findings.isoforms < FEWEST_GENES && round == 0 {
             break;
         }
+        usual_misfit = findings.usual_misfit();
         // In a 3'-tag library nearly all reads are cramped. They must shape the curve, and tell nothing of length.
         if findings.split[0] > 3.0 * findings.split[1] {
             cramped_apart = false;

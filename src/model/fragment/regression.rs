@@ -1,7 +1,6 @@
 //! The smooth axes of the global curve: a penalised Poisson regression that learns each axis's own flexibility.
 //!
-//! Its values are logarithms of the curve at the knots. An axis that the library gives no evidence for ends up flat,
-//! which is also how the data choose between `tail` and `bin`.
+//! Its values are logarithms of the curve at the knots. An axis that the library gives no evidence for ends up flat.
 
 use std::ops::Range;
 
@@ -19,7 +18,12 @@ const FIRST: [usize; 6] = [0, 13, 23, 27, 31, 45];
 pub const VALUES: usize = FIRST[5];
 /// A group of shapes is kept only if it explains this many times what chance would.
 const SCEPTICISM: f64 = 1.5;
-const LONGEST_STEP: f64 = 4.0;
+/// The precision that holds a coefficient at 0.
+const RIGID: f64 = 1e7;
+/// Newton's step overshoots beyond about this change of a value. A decay may add 1 for each kb.
+const LONGEST_STEP: f64 = 1.5;
+const TAIL_GROUPS: Range<usize> = 0..2;
+const BIN_GROUPS: Range<usize> = 2..4;
 
 /// The two values that a point on the `axis`th axis lies between, and their weights.
 pub fn between_knots(axis: usize, at: f64) -> [(usize, f64); 2] {
@@ -100,37 +104,52 @@ impl Regression {
         let dispersion = dispersion(evidence);
         let information = self.shapes.transpose() * &evidence.information * &self.shapes / dispersion;
         let pull = self.shapes.transpose() * &evidence.score / dispersion + &information * &self.coefficients;
+        // Together, `tail` and `bin` could cancel within most isoforms and yet change their TPM at will.
+        let fits = [TAIL_GROUPS, BIN_GROUPS].map(|unused| self.best_without(unused, &information, &pull));
+        let Some((_, best)) = fits.into_iter().flatten().max_by(|a, b| a.0.total_cmp(&b.0)) else { return };
+        let change = best - &self.coefficients;
+        let moves = &self.shapes * &change;
+        let allowed = |value: usize| LONGEST_STEP + TAIL.get(value).map_or(0.0, |knot| knot / 1000.0);
+        let excess = (0..VALUES).map(|value| moves[value].abs() / allowed(value)).fold(1.0, f64::max);
+        self.coefficients += change / excess;
+    }
+
+    /// The logarithm of the marginal likelihood, and the best coefficients, with some groups held at 0.
+    fn best_without(
+        &self,
+        unused: Range<usize>,
+        information: &DMatrix<f64>,
+        pull: &DVector<f64>,
+    ) -> Option<(f64, DVector<f64>)> {
         let mut precisions = vec![4.0; self.groups.len()];
-        // Breaks can only lose RNA with distance from the tail. A rise is an annotated 3' UTR that is not there.
-        let mut held = DMatrix::zeros(pull.len(), pull.len());
-        let mut best = self.coefficients.clone();
-        for round in 0..30 {
-            let mut precision = &information + &held;
-            for (group, prior) in self.groups.iter().zip(&precisions) {
-                group.clone().for_each(|shape| precision[(shape, shape)] += prior);
+        let (mut held, mut fit) = (DMatrix::zeros(pull.len(), pull.len()), None);
+        for round in 0..20 {
+            precisions[unused.clone()].fill(RIGID);
+            let mut prior = held.clone();
+            for (group, precision) in self.groups.iter().zip(&precisions) {
+                group.clone().for_each(|shape| prior[(shape, shape)] += precision);
             }
-            let Some(covariance) = precision.cholesky().map(|factor| factor.inverse()) else { return };
-            best = &covariance * &pull;
-            let explained = covariance.component_mul(&information).row_sum();
-            for (group, prior) in self.groups.iter().zip(&mut precisions) {
+            let factor = (information + &prior).cholesky()?;
+            let covariance = factor.inverse();
+            let best = &covariance * pull;
+            let explained = covariance.component_mul(information).row_sum();
+            for (group, precision) in self.groups.iter().zip(&mut precisions) {
                 // MacKay's update of the evidence.
                 let freedom: f64 = group.clone().map(|shape| explained[shape]).sum();
                 let squares: f64 = group.clone().map(|shape| best[shape].powi(2)).sum();
-                *prior = (SCEPTICISM * freedom / (squares + 1e-12)).clamp(0.1, 1e7);
+                *precision = (SCEPTICISM * freedom / (squares + 1e-12)).clamp(0.1, RIGID);
             }
-            for knot in (1..TAIL.len()).filter(|_| round >= 10 && round % 4 == 2) {
+            // Breaks can only lose RNA with distance from the tail. A rise is an annotated 3' UTR that is not there.
+            for knot in (1..TAIL.len()).filter(|_| round >= 6 && round % 3 == 0) {
                 let rise = self.shapes.row(knot) - self.shapes.row(knot - 1);
                 if (&rise * &best)[0] > 1e-3 {
-                    held += rise.transpose() * rise * 1e6;
+                    held += rise.transpose() * rise * RIGID;
                 }
             }
+            fit = Some((prior, factor, best));
         }
-        let change = best - &self.coefficients;
-        // The quadratic model holds for changes of some fifty fold at most. Knots without data do not count.
-        let seen = (0..VALUES).filter(|&value| evidence.information[(value, value)] > 3.0);
-        let moves = &self.shapes * &change;
-        let largest = seen.map(|value| moves[value].abs()).fold(0.0, f64::max);
-        self.coefficients += change * (LONGEST_STEP / largest).min(1.0);
+        let (prior, factor, best) = fit?;
+        Some((0.5 * (prior.cholesky()?.ln_determinant() - factor.ln_determinant() + pull.dot(&best)), best))
     }
 }
 

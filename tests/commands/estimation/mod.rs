@@ -1,5 +1,6 @@
 //! The default model on small libraries whose right result can be worked out by hand.
 
+mod conservation;
 mod curves;
 mod library;
 mod mixtures;
