@@ -18,7 +18,7 @@ const AMPLE_FOR_TIPS: f64 = 1000.0;
 /// An isoform with a smaller share of its cells' ends mostly shows the shape of others.
 const LEAST_PURITY: f64 = 0.1;
 /// An isoform counts half where its misfit is this many times the median of those with enough ends to show one.
-const STRAY: f64 = 2.5;
+const STRAY: f64 = 2.0;
 const TELLING_ENDS: f64 = 40.0;
 /// The regression's points are this far apart, in nt.
 const POINT: u32 = 2 * STEP;
@@ -157,7 +157,7 @@ impl Findings {
         self.misfits.extend((total.expected >= TELLING_ENDS).then_some(misfit));
         // An isoform that strays far more than most is misannotated. Any weight at all would let a few such bend the
         // curve wherever the others do not pin it, so theirs falls steeply.
-        let trust = profile.purity / dispersion / (1.0 + (misfit / (STRAY * usual_misfit)).powi(4));
+        let trust = profile.purity / dispersion / (1.0 + (misfit / (STRAY * usual_misfit)).powi(6));
         if total.expected > profile.cramped.expected {
             let reads = profile.cramped.observed + total.observed + 1.0;
             self.split = [self.split[0] + profile.cramped.observed / reads, self.split[1] + total.observed / reads];

@@ -43,8 +43,9 @@ pub struct Standing {
 }
 
 impl Prior {
+    /// Until a library shows that many of its annotated levels are 0, they get the benefit of the doubt.
     pub fn vague(typical: f64) -> Self {
-        Self { presence: 0.5, share: 0.5, scale: 1.0, typical }
+        Self { presence: 0.75, share: 0.5, scale: 1.0, typical }
     }
 
     /// For the expected count: the slab of following and that of leading.
