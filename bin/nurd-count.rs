@@ -22,6 +22,7 @@ Options:
   -a, --annotation FILE    GTF, GFF3, refFlat, genePred or BED12; plain or gzipped
       --sample NAME        the sample's name, for reports
       --ignore-duplicates  leave out fragments that are flagged as duplicates (0x400)
+      --exons-only         count for the papers' models alone, which is faster
       --threads N          default: all cores
   -h, --help
   -V, --version
@@ -39,12 +40,14 @@ fn main() -> ExitCode {
 fn run(mut parser: lexopt::Parser) -> Result<()> {
     let (mut annotation, mut alignments, mut sample, mut ignore_duplicates, mut threads) =
         (None, vec![], None, false, None);
+    let mut exons_only = false;
     while let Some(argument) = parser.next()? {
         match argument {
             Short('a') | Long("annotation") if annotation.is_none() => annotation = Some(parser.value()?.into()),
             Short('a') | Long("annotation") => return Err(bad_usage("give one annotation; join several with `cat`")),
             Long("sample") => sample = Some(parser.value()?.string()?),
             Long("ignore-duplicates") => ignore_duplicates = true,
+            Long("exons-only") => exons_only = true,
             Long("threads") => threads = Some(parser.value()?.parse()?),
             Long(option @ ("model" | "alpha" | "iterations" | "fragment-length")) => {
                 return Err(bad_usage(format!("--{option} belongs to nurd-gbc, nurd-lbc or nurd-solve")));
@@ -57,7 +60,7 @@ fn run(mut parser: lexopt::Parser) -> Result<()> {
         alignments.push("-".into());
     }
     let annotation = annotation.ok_or_else(|| bad_usage("no annotation: name one with -a"))?;
-    let options = Options { annotation, alignments, sample, ignore_duplicates };
+    let options = Options { annotation, alignments, sample, ignore_duplicates, exons_only };
     if options.alignments.iter().chain([&options.annotation]).filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(bad_usage("stdin can serve as only one file"));
     }

@@ -58,8 +58,10 @@ def table(inputs: Inputs, clock: Clock) -> Iterator[Row]:
         "sorted BAM": on(whole, PIPE),
         "featureCounts": on(whole, FEATURE_COUNTS),
         "papers' model": on(whole, PIPE + " --model mn-urd"),
+        "papers' model, exons only": on(whole, COUNT + " --exons-only | nurd-solve --model mn-urd"),
         "four stages": on(whole, COUNT + " | nurd-gbc | nurd-lbc | nurd-solve"),
         "stored stream": on_stream(counted(inputs, whole), "nurd-solve"),
+        "samtools view into cat": on(whole, "samtools view {bam} | cat"),
         "samtools view": on(whole, "samtools view {bam}"),
         "SAM piped in": on(whole, "samtools view {bam} | nurd-count -a {gtf} | nurd-solve"),
         "StringTie": on(whole, "stringtie -e --rf -p $(nproc) -G {gtf} -o out.gtf {bam}"),
@@ -77,6 +79,9 @@ def table(inputs: Inputs, clock: Clock) -> Iterator[Row]:
     yield compared(times, "name-grouped BAM", "read, grouped", goal=2.0)
     yield compared(times, "papers' model", "featureCounts", must=0.5)
     yield compared(times, "papers' model", "read", goal=1.2)
+    yield compared(times, "papers' model, exons only", "featureCounts", must=0.5)
+    yield compared(times, "papers' model, exons only", "read", goal=1.2)
+    yield compared(times, "SAM piped in", "samtools view into cat")
     yield compared(times, "SAM piped in", "samtools view", 1.5, 1.2)
     yield compared(times, "four stages", "sorted BAM", 1.5, 1.2)
     yield compared(times, "stored stream", "read", 1.0, 0.5)

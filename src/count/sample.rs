@@ -25,17 +25,19 @@ pub struct Options {
     pub alignments: Vec<PathBuf>,
     pub sample: Option<String>,
     pub ignore_duplicates: bool,
+    /// Leaves out what only the `fragment` model needs.
+    pub exons_only: bool,
 }
 
 /// A sample's counts, ready to be written.
 pub struct Counted {
     stream: Stream,
-    fragments: Finished,
+    fragments: Option<Finished>,
 }
 
 impl Counted {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        self.stream.write_with(Some(&self.fragments), out)
+        self.stream.write_with(self.fragments.as_ref(), out)
     }
 }
 
@@ -53,7 +55,8 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     let annotation::Loaded { genes, notes } = rayon::scope(|_| annotation::read(annotation))?;
     notes.iter().for_each(|line| note(line));
 
-    let (classes, exons) = rayon::join(|| ClassCounter::new(&genes), || ExonCounter::new(&genes));
+    let (classes, exons) =
+        rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(&genes)), || ExonCounter::new(&genes));
     let contigs = AnnotatedContigs::new(&genes.contigs);
     let counters = Counters { genes: &genes, contigs, classes, exons, progress: Progress::new() };
     let mut tally = Tally::default();
@@ -61,7 +64,7 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
         tally.add(&counters.count_file(file?.stop()?, &mut note)?);
     }
     let Counters { classes, exons, .. } = counters;
-    let (fragments, exons) = rayon::join(|| classes.finish(), || exons.finish(&genes));
+    let (fragments, exons) = rayon::join(|| classes.map(ClassCounter::finish), || exons.finish(&genes));
     let exons = exons?;
     summary::lines(&tally).iter().for_each(|line| note(line));
 
@@ -75,7 +78,7 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
 struct Counters<'a> {
     genes: &'a Genes,
     contigs: AnnotatedContigs<'a>,
-    classes: ClassCounter<'a>,
+    classes: Option<ClassCounter<'a>>,
     exons: ExonCounter,
     progress: Progress,
 }
@@ -110,7 +113,8 @@ impl Counters<'_> {
 
     /// The work blocks on input and on the other threads, so it must not itself use the pool.
     fn on_all_threads(&self, work: impl Fn(Worker) -> Tally + Sync) -> Tally {
-        let run = |threads| work(Worker::new(self.classes.worker(), self.exons.worker(), threads));
+        let run =
+            |threads| work(Worker::new(self.classes.as_ref().map(ClassCounter::worker), self.exons.worker(), threads));
         let mut tally = Tally::default();
         rayon::broadcast(|pool| run(pool.num_threads())).iter().for_each(|part| tally.add(part));
         tally

@@ -23,7 +23,7 @@ pub fn lines(tally: &Tally) -> Vec<String> {
             share(tally.orphans)
         ));
     }
-    match tally.fragments(FragmentFate::Isoform) {
+    match tally.fragments(FragmentFate::Isoform) + tally.fragments(FragmentFate::Aligned) {
         0 if aligned == 0 => lines.push("warning: there are no aligned reads, so all estimates will be zero".into()),
         0 => lines.push("warning: no fragment fits an isoform. Is the annotation of this genome and assembly?".into()),
         // With the wrong assembly, about as many fit as the exons' share of the genome: a few percent.

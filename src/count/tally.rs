@@ -12,6 +12,8 @@ use crate::stream::Unit;
 pub enum FragmentFate {
     Isoform,
     Unspliced,
+    /// Without classes, nothing is known of what it fits.
+    Aligned,
     NoIsoform,
     Intergenic,
     UnannotatedContig,
@@ -23,9 +25,10 @@ pub enum FragmentFate {
 
 impl FragmentFate {
     /// Each fate with its name in the stream and its words in the summary.
-    pub const ALL: [(Self, &str, &str); 9] = [
+    pub const ALL: [(Self, &str, &str); 10] = [
         (Self::Isoform, "isoform", "fit an isoform"),
         (Self::Unspliced, "unspliced", "fit only unspliced RNA"),
+        (Self::Aligned, "aligned", "aligned, and counted where their reads start in exons"),
         (Self::NoIsoform, "no_isoform", "in a gene but fitting nothing"),
         (Self::Intergenic, "intergenic", "intergenic"),
         (Self::UnannotatedContig, "unannotated_contig", "on contigs that the annotation lacks"),
@@ -78,17 +81,18 @@ impl Tally {
 
     /// Counts a fragment here and, unless it is rejected, in `classes`.
     #[inline]
-    pub fn add_fragment(&mut self, fragment: Fragment, classes: &mut ClassWorker) {
+    pub fn add_fragment(&mut self, fragment: Fragment, classes: Option<&mut ClassWorker>) {
         let fate = match fragment.rejection {
             Some(Rejection::QcFailed) => FragmentFate::QcFailed,
             Some(Rejection::Duplicate) => FragmentFate::Duplicate,
             Some(Rejection::Long) => FragmentFate::Long,
             None if fragment.places.is_empty() => FragmentFate::UnannotatedContig,
-            None => match classes.add(fragment.places) {
-                Fit::Isoform => FragmentFate::Isoform,
-                Fit::Unspliced => FragmentFate::Unspliced,
-                Fit::Nothing => FragmentFate::NoIsoform,
-                Fit::Intergenic => FragmentFate::Intergenic,
+            None => match classes.map(|classes| classes.add(fragment.places)) {
+                None => FragmentFate::Aligned,
+                Some(Fit::Isoform) => FragmentFate::Isoform,
+                Some(Fit::Unspliced) => FragmentFate::Unspliced,
+                Some(Fit::Nothing) => FragmentFate::NoIsoform,
+                Some(Fit::Intergenic) => FragmentFate::Intergenic,
             },
         };
         self.fragments[fate as usize] += 1;
@@ -114,7 +118,11 @@ impl Tally {
     pub fn rows(&self) -> BTreeMap<(Unit, String), u64> {
         let records = RecordFate::ALL.map(|(fate, name)| ((Unit::Records, name.into()), self.records(fate)));
         let fragments = FragmentFate::ALL.map(|(fate, name, _)| ((Unit::Fragments, name.into()), self.fragments(fate)));
-        records.into_iter().chain(fragments).collect()
+        records
+            .into_iter()
+            .chain(fragments)
+            .filter(|((_, fate), count): &((_, String), _)| fate != "aligned" || *count > 0)
+            .collect()
     }
 }
 

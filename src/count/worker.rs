@@ -30,13 +30,13 @@ pub struct Worker<'a> {
 }
 
 struct Counts<'a> {
-    classes: ClassWorker<'a>,
+    classes: Option<ClassWorker<'a>>,
     exons: ExonWorker<'a>,
     tally: Tally,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(classes: ClassWorker<'a>, exons: ExonWorker<'a>, threads: usize) -> Self {
+    pub fn new(classes: Option<ClassWorker<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
         let counts = Counts { classes, exons, tally: Tally::default() };
         Self { contigs: Vec::new(), assembler: Assembler::default(), backlog: Backlog::new(threads), counts }
     }
@@ -90,6 +90,6 @@ impl Counts<'_> {
         for record in records.iter().filter(|record| record.is_unique() && record.contig != UNANNOTATED) {
             self.exons.add(record.contig as usize, &record.read(blocks));
         }
-        alignment::with_places(records, blocks, |fragment| self.tally.add_fragment(fragment, &mut self.classes));
+        alignment::with_places(records, blocks, |fragment| self.tally.add_fragment(fragment, self.classes.as_mut()));
     }
 }

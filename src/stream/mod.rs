@@ -72,8 +72,10 @@ impl Stream {
             fates.iter().filter_map(|&fate| self.tallies.get(&(unit, fate.into()))).map(|&count| count as f64).sum()
         };
         let reads = total(Unit::Records, &["unique", "multi_mapped"]);
-        let fragments =
-            total(Unit::Fragments, &["isoform", "unspliced", "no_isoform", "intergenic", "unannotated_contig"]);
+        let fragments = total(
+            Unit::Fragments,
+            &["isoform", "unspliced", "aligned", "no_isoform", "intergenic", "unannotated_contig"],
+        );
         if fragments == 0.0 || reads == 0.0 { 1.0 } else { (fragments / reads).clamp(0.5, 1.0) }
     }
 

@@ -197,3 +197,15 @@ fn random_genes_agree_with_the_definition() {
         assert!((found - expected).abs() < 1.0, "{isoform}: {found}, not {expected}");
     }
 }
+
+#[test]
+fn counting_exons_only_gives_the_same_table() {
+    let folder = Folder::new();
+    let lean = folder.output(
+        "simulate --out . --genes 40 --fragments 4000 --multi-mapped 0.05 > reads.sam
+         nurd-count -a annotation.gtf reads.sam > full
+         nurd-count -a annotation.gtf --exons-only reads.sam | tee lean",
+    );
+    assert!(rows(&lean, "class").is_empty() && rows(&lean, "tally").contains(&vec!["fragments", "aligned", "4000"]));
+    assert_eq!(folder.output("nurd-solve lean"), folder.output("nurd-solve --model gn-urd full"));
+}

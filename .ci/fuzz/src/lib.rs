@@ -15,7 +15,13 @@ pub fn count(data: &[u8]) {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(data).unwrap();
     let annotation = concat!(env!("CARGO_MANIFEST_DIR"), "/seeds/genes.gtf").into();
-    let options = Options { annotation, alignments: vec![file.path().into()], sample: None, ignore_duplicates: false };
+    let options = Options {
+        annotation,
+        alignments: vec![file.path().into()],
+        sample: None,
+        ignore_duplicates: false,
+        exons_only: false,
+    };
     if let Ok(counted) = count::count(&options, |_| {}) {
         let mut text = Vec::new();
         counted.write(&mut text).unwrap();

@@ -12,7 +12,7 @@ use crate::count::FragmentFate;
 
 /// For the fates, in the order of [`FragmentFate::ALL`].
 const COLOURS: [&str; FragmentFate::ALL.len()] =
-    [PALETTE[0], PALETTE[5], PALETTE[1], PALETTE[3], PALETTE[4], GREY, PALETTE[2], PALETTE[6], PALETTE[7]];
+    [PALETTE[0], PALETTE[5], MUTED, PALETTE[1], PALETTE[3], PALETTE[4], GREY, PALETTE[2], PALETTE[6], PALETTE[7]];
 
 pub fn draw(study: &Study) -> Markup {
     let counted = study.samples.iter().flat_map(|sample| &sample.fates).filter(|&(_, &count)| count > 0);
