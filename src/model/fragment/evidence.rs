@@ -22,6 +22,8 @@ const STRAY: f64 = 2.0;
 const TELLING_ENDS: f64 = 40.0;
 /// The regression's points are this far apart, in nt.
 const POINT: u32 = 2 * STEP;
+/// GC is known only where reads are. With fewer ends per point than this, the gaps would pass for a GC that loses reads.
+const DENSE: f64 = 2.0;
 
 #[derive(Clone, Copy, Default)]
 pub struct Tally {
@@ -130,6 +132,8 @@ impl Findings {
             return;
         }
         let (length, level) = (f64::from(track.length), total.observed / total.expected);
+        let points = profile.points.as_flattened().iter().filter(|(tally, _)| tally.expected > 0.0).count();
+        let tells_gc = total.expected >= DENSE * points as f64;
         let (mut score, mut sums) = (DVector::zeros(VALUES), DVector::zeros(VALUES));
         let (mut tenths, mut terms) = ([Tally::default(); 10], Vec::with_capacity(2 * profile.points.len()));
         for (ends, point) in profile.points.iter().zip(0..) {
@@ -139,7 +143,8 @@ impl Findings {
                 let [five, three] =
                     tables.typical_ends(length, end, (f64::from(point) + 0.5) * f64::from(POINT) - f64::from(FLANK));
                 let (middle, trim) = (0.5 * (five + three), f64::from(TRIM));
-                let at = [middle, 10.5 - 10.0 * middle / length, length - five - trim, three - trim, gc / expected];
+                let gc = if tells_gc { gc / expected } else { 50.0 };
+                let at = [middle, 10.5 - 10.0 * middle / length, length - five - trim, three - trim, gc];
                 let (features, expected): ([_; 5], _) =
                     (std::array::from_fn(|axis| between_knots(axis, at[axis])), expected * level);
                 for &(value, weight) in features.as_flattened() {
