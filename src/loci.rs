@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use crate::genes::{Genes, Position, Span};
@@ -17,6 +18,8 @@ pub const LONGEST_FRAGMENT: usize = 1200;
 /// The borders of the zones that distances from a fragment's end to the isoform's are counted in. Negative ones overrun.
 pub const TIP_ZONES: [i32; 14] = [-((FLANK + TRIM) as i32), -64, -32, -16, -8, -3, 0, 1, 3, 6, 12, 24, 48, NEAR_TIP];
 pub const NEAR_TIP: i32 = 96;
+/// Each fragment is tried on all isoforms at its place. The largest real loci have some hundreds.
+const MOST_ISOFORMS: usize = 50_000;
 const EXON_CELL: u32 = 24;
 const INTRON_CELL: u32 = 8192;
 
@@ -40,7 +43,7 @@ pub fn with_flanks(span: Span) -> Span {
 }
 
 impl Loci {
-    pub fn new(genes: &Genes) -> Self {
+    pub fn new(genes: &Genes) -> Result<Self> {
         let mut isoforms: Vec<(usize, Span, u32)> = (genes.isoforms.iter().zip(0..))
             .map(|(isoform, index)| (genes.genes[isoform.gene].contig, with_flanks(isoform.span()), index))
             .collect();
@@ -60,7 +63,14 @@ impl Loci {
             }
         }
         loci.iter_mut().for_each(|locus| locus.isoforms.sort_unstable());
-        Self { ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig }
+        if let Some(Locus { contig, span, isoforms }) = loci.iter().find(|locus| locus.isoforms.len() > MOST_ISOFORMS) {
+            let (count, contig, start) = (isoforms.len(), &genes.contigs[*contig], span.start + 1);
+            bail!(
+                "{count} isoforms overlap one another at {contig}:{start}-{}; the limit is {MOST_ISOFORMS}",
+                span.end
+            );
+        }
+        Ok(Self { ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig })
     }
 
     /// The locus that holds a position. `guess` is tried first: in sorted input it is the last answer.

@@ -57,6 +57,7 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
 
     let (classes, exons) =
         rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(&genes)), || ExonCounter::new(&genes));
+    let classes = classes.transpose().with_context(|| options.annotation.display().to_string())?;
     let contigs = AnnotatedContigs::new(&genes.contigs);
     let counters = Counters { genes: &genes, contigs, classes, exons, progress: Progress::new() };
     let mut tally = Tally::default();

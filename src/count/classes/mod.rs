@@ -10,6 +10,7 @@ mod worker;
 
 use std::sync::{Mutex, OnceLock, RwLock};
 
+use anyhow::Result;
 use rayon::prelude::*;
 
 pub use self::finished::Finished;
@@ -48,9 +49,9 @@ struct OpenLocus {
 }
 
 impl<'a> ClassCounter<'a> {
-    pub fn new(genes: &'a Genes) -> Self {
-        let (loci, totals) = (Loci::new(genes), Mutex::new((vec![0; LONGEST_FRAGMENT], 0)));
-        Self { genes, open: loci.loci.iter().map(|_| OnceLock::new()).collect(), loci, totals }
+    pub fn new(genes: &'a Genes) -> Result<Self> {
+        let (loci, totals) = (Loci::new(genes)?, Mutex::new((vec![0; LONGEST_FRAGMENT], 0)));
+        Ok(Self { genes, open: loci.loci.iter().map(|_| OnceLock::new()).collect(), loci, totals })
     }
 
     pub fn worker(&self) -> ClassWorker<'_> {

@@ -75,13 +75,10 @@ pub struct Summary {
 
 impl<'a> Library<'a> {
     pub fn new(genes: &'a Genes, counts: &'a FragmentCounts, fragment_length: Option<f64>) -> Result<Self> {
-        let sort = || {
-            let loci = Loci::new(genes);
-            (sort_into_loci(genes, &counts.classes, &loci), loci)
-        };
-        let ((sorted, loci), (protocol, mean_gc)) =
+        let sort = || Loci::new(genes).and_then(|loci| Ok((sort_into_loci(genes, &counts.classes, &loci)?, loci)));
+        let (sorted, (protocol, mean_gc)) =
             rayon::join(sort, || (Protocol::new(genes, counts, fragment_length), gc::library_mean(counts)));
-        let (ranks, parts) = sorted?;
+        let ((ranks, parts), loci) = sorted?;
         let mut library = Self { genes, counts, protocol, loci, ranks, parts, mean_gc };
         shares::share_multi_mapped(&mut library);
         Ok(library)
