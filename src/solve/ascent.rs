@@ -10,8 +10,6 @@ use super::partition::{Partition, by_set};
 
 /// The tolerance for results.
 pub const EXACT: f64 = 1e-10;
-/// A tolerance for levels that only feed the next round of a fit.
-pub const ROUGH: f64 = 1e-4;
 
 /// The most levels in a Newton step. Larger components take them block by block, and so are not cubic.
 const BLOCK: usize = 128;

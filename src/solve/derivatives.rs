@@ -4,7 +4,8 @@ use nalgebra::DMatrix;
 
 use super::Problem;
 
-fn mean(members: &[u32], weights: &[f64], levels: &[f64]) -> f64 {
+/// A row's mean at given levels.
+pub fn mean(members: &[u32], weights: &[f64], levels: &[f64]) -> f64 {
     members.iter().zip(weights).map(|(&member, weight)| weight * levels[member as usize]).sum()
 }
 

@@ -11,7 +11,7 @@ mod problem;
 #[cfg(test)]
 mod tests;
 
-pub use ascent::{EXACT, ROUGH, maximise, maximise_within};
+pub use ascent::{EXACT, maximise, maximise_within};
 pub use columns::groups;
-pub use derivatives::{gradient, information};
+pub use derivatives::{gradient, information, mean};
 pub use problem::Problem;

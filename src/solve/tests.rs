@@ -111,6 +111,7 @@ fn optimality_conditions_hold_from_any_start() {
         let problem = random_problem(&mut random);
         let starts = [0.0, 0.0, 1e-200, 1e-9, 1.0, 1e9, f64::NAN];
         let mut levels: Vec<f64> = problem.exposures.iter().map(|_| starts[random.random_range(0..7)]).collect();
+        const ROUGH: f64 = 1e-4;
         maximise_within(&problem, &mut levels, ROUGH);
         assert_optimal(&problem, &levels, 1.01 * ROUGH);
         maximise(&problem, &mut levels);

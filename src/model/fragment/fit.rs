@@ -3,9 +3,8 @@
 use super::Library;
 use super::layout::{Layout, seen_end};
 use super::rates::{Rates, step_of};
-use super::tables::STEP;
-use super::tables::Tables;
-use crate::solve::{Problem, gradient, maximise_within};
+use super::tables::{STEP, Tables};
+use crate::solve::{Problem, gradient, maximise_within, mean};
 
 /// Enough for levels that only feed the next round of a fit.
 pub const ROUGH: f64 = 1e-3;
@@ -120,10 +119,7 @@ impl<'a> Fit<'a> {
 
     /// At the maximum, and but for a constant.
     pub fn log_likelihood(&self) -> f64 {
-        let mean = |members: &[u32], weights: &[f64]| -> f64 {
-            members.iter().zip(weights).map(|(&member, weight)| weight * self.levels[member as usize]).sum()
-        };
-        self.problem.rows().map(|(count, members, weights)| count * mean(members, weights).ln()).sum()
+        self.problem.rows().map(|(count, members, weights)| count * mean(members, weights, &self.levels).ln()).sum()
     }
 
     /// Gives up the molecules at 0 that lack much of the fragments that they would need, and joins the rows that this

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::Library;
-use crate::solve::Problem;
+use crate::solve::{self, Problem};
 
 /// Near-identical copies are the last to settle, and gain about a percent of what is left in each round.
 const ROUNDS: usize = 300;
@@ -86,12 +86,10 @@ impl Lumped {
         let mut pulls = vec![0.0; self.levels.len()];
         for step in 0..=steps {
             for ((count, members, weights), mean) in self.problem.rows().zip(&mut self.means) {
-                let entries = members.iter().zip(weights);
-                *mean =
-                    entries.clone().map(|(&level, weight)| weight * self.levels[level as usize]).sum::<f64>() + 1e-100;
+                *mean = solve::mean(members, weights, &self.levels) + 1e-100;
                 if step < steps {
                     let ratio = count / *mean;
-                    entries.for_each(|(&level, weight)| pulls[level as usize] += weight * ratio);
+                    members.iter().zip(weights).for_each(|(&level, weight)| pulls[level as usize] += weight * ratio);
                 }
             }
             if step < steps {

@@ -1,17 +1,16 @@
 //! Counts that are noisier than Poisson counts, as fewer Poisson counts.
 
-use crate::solve::Problem;
+use crate::solve::{Problem, mean};
 
 impl Problem {
     /// The problem with each count divided by `dispersion(members)`, and the same maximum `levels`.
     pub fn discounted(&self, levels: &[f64], dispersion: impl Fn(&[u32]) -> f64) -> Self {
         let (mut discounted, mut pulls) = (self.clone(), vec![[f64::MIN_POSITIVE; 2]; levels.len()]);
         for ((count, members, weights), kept) in self.rows().zip(&mut discounted.counts) {
-            let entries = members.iter().zip(weights);
-            let mean: f64 = entries.clone().map(|(&member, weight)| weight * levels[member as usize]).sum();
+            let mean = mean(members, weights, levels);
             *kept = count / dispersion(members);
             let ratios = [count / mean, *kept / mean];
-            for (&member, weight) in entries {
+            for (&member, weight) in members.iter().zip(weights) {
                 let pull = &mut pulls[member as usize];
                 *pull = [pull[0] + weight * ratios[0], pull[1] + weight * ratios[1]];
             }
