@@ -5,8 +5,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use lexopt::prelude::*;
-use nurd::command::{self, bad_usage};
-use nurd::count::{self, Options};
+use nurd::cli::command::{self, bad_usage};
+use nurd::counter::{self, Options};
 
 const NAME: &str = "nurd-count";
 
@@ -69,6 +69,6 @@ fn run(mut parser: lexopt::Parser) -> Result<()> {
     }
     command::use_threads(threads)?;
     // Exiting frees memory faster than dropping does.
-    let counted = ManuallyDrop::new(count::count(&options, |line| command::note(NAME, line))?);
+    let counted = ManuallyDrop::new(counter::count(&options, |line| command::note(NAME, line))?);
     Ok(counted.write(io::stdout().lock())?)
 }

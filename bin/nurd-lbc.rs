@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
-use nurd::stage::{self, Arguments, Curves};
-use nurd::{command, model_options_help};
+use nurd::cli::{self, Arguments, Curves, command};
+use nurd::model_options_help;
 
 const NAME: &str = "nurd-lbc";
 const HELP: &str = concat!(
@@ -24,5 +24,5 @@ Examples:
 );
 
 fn main() -> ExitCode {
-    command::main(NAME, HELP, |parser| stage::fit(NAME, &Arguments::parse(parser, |_, _| Ok(false))?, Curves::Local))
+    command::main(NAME, HELP, |parser| cli::fit(NAME, &Arguments::parse(parser, |_, _| Ok(false))?, Curves::Local))
 }

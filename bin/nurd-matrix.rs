@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use lexopt::prelude::*;
-use nurd::command;
+use nurd::cli::command;
 use nurd::output::matrix::{self, Options, Value};
 
 const HELP: &str = "\

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use lexopt::prelude::*;
-use nurd::{command, stage};
+use nurd::cli::{self, command};
 
 const HELP: &str = "\
 Adds up the count streams of one sample's lanes.
@@ -40,6 +40,6 @@ fn main() -> ExitCode {
             paths.push("-".into());
         }
         command::use_threads(threads)?;
-        stage::merge(&paths, sample.as_deref())
+        cli::merge(&paths, sample.as_deref())
     })
 }

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use lexopt::prelude::*;
-use nurd::stage::{self, Request};
-use nurd::{command, model_options_help};
+use nurd::cli::{self, Request, command};
+use nurd::model_options_help;
 
 const NAME: &str = "nurd-report";
 const HELP: &str = concat!(
@@ -51,6 +51,6 @@ fn main() -> ExitCode {
             request.paths.push("-".into());
         }
         command::use_threads(threads)?;
-        stage::report(NAME, &request)
+        cli::report(NAME, &request)
     })
 }

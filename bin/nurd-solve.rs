@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use lexopt::ValueExt;
-use nurd::stage::{self, Arguments, Outputs};
-use nurd::{command, model_options_help};
+use nurd::cli::{self, Arguments, Outputs, command};
+use nurd::model_options_help;
 
 const NAME: &str = "nurd-solve";
 const HELP: &str = concat!(
@@ -44,6 +44,6 @@ fn main() -> ExitCode {
             }
             Ok(true)
         })?;
-        stage::solve(NAME, &arguments, &outputs)
+        cli::solve(NAME, &arguments, &outputs)
     })
 }

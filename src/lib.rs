@@ -4,16 +4,13 @@
 
 pub mod alignment;
 pub mod annotation;
-pub mod bias;
-pub mod command;
-pub mod count;
-pub mod counts;
-pub mod genes;
-mod gzip;
-pub mod loci;
+pub mod cli;
+pub mod counter;
+pub mod data;
+pub mod io;
 pub mod model;
 pub mod output;
-pub mod overlap;
+pub mod reference;
+pub mod report;
 pub mod solve;
-pub mod stage;
 pub mod stream;

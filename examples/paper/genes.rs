@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use nurd::bias::papers::{ENOUGH_GENES, ENOUGH_READS, Step, stretch};
-use nurd::counts::ExonCounts;
-use nurd::genes::{GenesBuilder, NewIsoform, Span, Strand};
+use nurd::data::ExonCounts;
+use nurd::model::papers::curves::{ENOUGH_GENES, ENOUGH_READS, Step, stretch};
+use nurd::reference::{GenesBuilder, NewIsoform, Span, Strand};
 use nurd::stream::Stream;
 use rand::prelude::*;
 use rand_distr::Poisson;

@@ -9,7 +9,8 @@ use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
-use nurd::command::{self, Input};
+use nurd::cli::command::{self};
+use nurd::io::Input;
 use nurd::stream::Stream;
 
 use genes::{Design, Simulation};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use nurd::genes::{Genes, Position, Span};
+use nurd::reference::{Genes, Position, Span};
 
 /// How far a contig without a FASTA record reaches past its last exon.
 const MARGIN: u32 = 10_000;

@@ -1,7 +1,7 @@
 //! Fragmentation, selection and amplification, by rejection sampling.
 
 use anyhow::{Context, Result};
-use nurd::genes::{Span, Strand};
+use nurd::reference::{Span, Strand};
 use rand::prelude::*;
 use rand_distr::weighted::WeightedAliasIndex;
 use rand_distr::{Exp1, Gamma, StandardNormal};

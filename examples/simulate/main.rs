@@ -14,7 +14,8 @@ use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use nurd::command::{self, Input};
+use nurd::cli::command::{self};
+use nurd::io::Input;
 use rand::prelude::*;
 use rand_xoshiro::Xoshiro256PlusPlus as Random;
 

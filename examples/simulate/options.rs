@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use lexopt::prelude::*;
-use nurd::command::bad_usage;
+use nurd::cli::command::bad_usage;
 
 use crate::scenario::Scenario;
 

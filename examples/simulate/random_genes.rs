@@ -1,6 +1,6 @@
 //! A random annotation with the sizes and the kinds of isoforms that mammals have.
 
-use nurd::genes::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+use nurd::reference::{Genes, GenesBuilder, NewIsoform, Span, Strand};
 use rand::prelude::*;
 
 use crate::Random;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use nurd::genes::{Span, Strand};
+use nurd::reference::{Span, Strand};
 use rand::prelude::*;
 
 use crate::Random;

@@ -1,6 +1,6 @@
 //! The molecules in the tube: which isoforms are expressed, and how much.
 
-use nurd::genes::{Genes, Span, Strand};
+use nurd::reference::{Genes, Span, Strand};
 use rand::prelude::*;
 use rand_distr::StandardNormal;
 

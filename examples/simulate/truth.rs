@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use nurd::genes::{Genes, Strand};
+use nurd::reference::{Genes, Strand};
 
 use crate::sample::Sample;
 

@@ -1,7 +1,7 @@
 //! What the counters see of an alignment.
 
 use super::record::Rejection;
-use crate::genes::Span;
+use crate::reference::Span;
 
 /// One aligned read.
 #[derive(Clone, Copy, Debug)]

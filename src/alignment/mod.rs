@@ -4,27 +4,14 @@
 //! [`Decoder`] inflates and parses it into a [`Batch`], and an [`Assembler`] joins the batch's records into
 //! fragments, leaving the unfinished ones in [`Waiting`].
 
-mod assembler;
-mod bam;
-mod batch;
-mod bgzf;
-mod cigar;
 mod contigs;
-mod file;
+mod decode;
 mod fragment;
-mod group;
-mod places;
+mod pairing;
 mod record;
-mod sam;
-mod seam;
-mod source;
-mod waiting;
 
-pub use assembler::Assembler;
-pub use batch::{Batch, LONGEST_READ, RecordFate};
 pub use contigs::Contigs;
-pub use file::{AlignmentFile, Decoder};
+pub use decode::{AlignmentFile, Batch, Decoder, LONGEST_READ};
 pub use fragment::{Fragment, Place, Read};
-pub use places::with_places;
+pub use pairing::{Assembler, Waiting, with_places};
 pub use record::{Record, Rejection, UNANNOTATED};
-pub use waiting::Waiting;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::fragment::Read;
-use crate::genes::Span;
+use crate::reference::Span;
 
 /// The bits of SAM's FLAG that we use.
 pub mod flag {

@@ -8,8 +8,8 @@ use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part, Parts};
 use super::transcript::{self, Transcript};
-use super::{MAX_EXONS, MAX_ISOFORM_LENGTH, foreign, loci};
-use crate::genes::{Genes, GenesBuilder, NewIsoform};
+use super::{MAX_EXONS, MAX_ISOFORM_LENGTH, copies, foreign};
+use crate::reference::{Genes, GenesBuilder, NewIsoform};
 
 /// More levels than real files have between a transcript and its gene. The bound ends a cycle of parents.
 const MAX_ANCESTORS: usize = 8;
@@ -132,7 +132,7 @@ impl Batch {
                 }
                 copies.push(transcript);
             };
-            if let Err(cause) = loci::divide(declared, pieces, &mut found) {
+            if let Err(cause) = copies::divide(declared, pieces, &mut found) {
                 notes.add(cause, parts[0].line, name);
             }
         }

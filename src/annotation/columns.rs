@@ -3,7 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::MAX_POSITION;
-use crate::genes::{Position, Strand};
+use crate::reference::{Position, Strand};
 
 /// The lines of a text, with their ends.
 pub fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {

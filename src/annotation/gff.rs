@@ -10,7 +10,7 @@ use super::columns::{self, Columns, position};
 use super::names::Name;
 use super::notes::Cause;
 use super::parts::{Kind, Part, Parts};
-use crate::genes::{Span, Strand};
+use crate::reference::{Span, Strand};
 
 /// A CDS follows its exon, and a UTR all the exons of its transcript, which are seldom more than this.
 const RECENT_EXONS: usize = 32;

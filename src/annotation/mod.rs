@@ -7,10 +7,10 @@ mod assemble;
 mod attributes;
 mod chunks;
 mod columns;
+mod copies;
 mod dialect;
 mod foreign;
 mod gff;
-mod loci;
 mod names;
 mod notes;
 mod parts;
@@ -19,9 +19,8 @@ mod transcript;
 
 use anyhow::{Context, Result};
 
-use crate::command::Input;
-use crate::genes::{Genes, Position};
-use crate::gzip;
+use crate::io::{Input, inflated};
+use crate::reference::{Genes, Position};
 
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// The last base that SAM can address.
@@ -37,7 +36,7 @@ pub struct Loaded {
 
 /// Reads GTF, GFF3, refFlat, genePred or BED12, plain or gzipped, on the threads of the rayon pool.
 pub fn read(Input { name, reader }: Input) -> Result<Loaded> {
-    let load = || assemble::genes(chunks::parse(gzip::inflated(reader)?)?);
+    let load = || assemble::genes(chunks::parse(inflated(reader)?)?);
     let (genes, notes) = load().with_context(|| name.clone())?;
     Ok(Loaded { genes, notes: notes.lines().map(|note| format!("{name}: {note}")).collect() })
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
-use crate::genes::{Span, Strand};
+use crate::reference::{Span, Strand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

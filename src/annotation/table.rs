@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::columns::{self, Columns, integer, position, within_limit};
 use super::notes::Cause;
 use super::parts::{Kind, Part, Parts};
-use crate::genes::{Position, Span, Strand};
+use crate::reference::{Position, Span, Strand};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Layout {

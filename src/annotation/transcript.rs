@@ -3,7 +3,7 @@
 use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part};
-use crate::genes::{Span, Strand};
+use crate::reference::{Span, Strand};
 
 /// Few introns are longer, so where only the id joins two exons across more, the user is told.
 const RARE_INTRON: u32 = 500_000;

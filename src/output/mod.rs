@@ -1,8 +1,6 @@
-//! Tables, the salmon folder and the report.
+//! Tables and the salmon folder.
 
 pub mod matrix;
 pub mod names;
-pub mod report;
 pub mod salmon;
 pub mod table;
-pub mod whole;

@@ -12,9 +12,9 @@ use flate2::{Compression, Crc};
 use serde_json::json;
 
 use super::table::Table;
-use super::whole::{hidden, resolved};
-use crate::model::Extras;
-use crate::overlap::write_chunks;
+use crate::data::Extras;
+use crate::io::whole::{hidden, resolved};
+use crate::io::write_chunks;
 
 const QUANT: &str = "quant.sf";
 const COMMAND: &str = "cmd_info.json";

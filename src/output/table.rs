@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
-use crate::genes::Genes;
-use crate::model::Estimate;
-use crate::overlap::write_chunks;
+use crate::data::Estimate;
+use crate::io::write_chunks;
+use crate::reference::Genes;
 
 /// Numbers have four decimals.
 const SCALE: f64 = 1e4;

@@ -6,7 +6,6 @@ mod coordinate;
 mod derivatives;
 mod newton;
 mod partition;
-pub mod posterior;
 mod problem;
 #[cfg(test)]
 mod tests;
@@ -14,4 +13,5 @@ mod tests;
 pub use ascent::{EXACT, maximise, maximise_within};
 pub use columns::groups;
 pub use derivatives::{gradient, information, mean};
+pub use partition::Partition;
 pub use problem::Problem;

@@ -9,9 +9,8 @@ use smallvec::SmallVec;
 
 use super::block::Line;
 use super::gene_rows::{GeneRows, Run};
-use crate::bias::{LocalAxis, LocalCurve};
-use crate::counts::{ExonCounts, add};
-use crate::genes::{Genes, Span};
+use crate::data::{ExonCounts, LocalAxis, LocalCurve, add};
+use crate::reference::{Genes, Span};
 
 /// Neighbouring rows, and the line on which their block starts.
 type Slice<'a, T> = (Line, &'a [(Line, T)]);

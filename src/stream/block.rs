@@ -3,12 +3,12 @@
 use anyhow::{Error, Result, bail, ensure};
 use bstr::ByteSlice;
 
+use super::VERSION;
 use super::fields::{Fields, excerpt};
 use super::fragment_rows::FragmentRows;
 use super::gene_rows::GeneRows;
 use super::isoform_rows::IsoformRows;
-use super::{Unit, VERSION};
-use crate::bias::Axis;
+use crate::data::{Axis, Unit};
 
 /// A line number: from 0 within a block, and from 1 within the stream.
 pub type Line = u32;

@@ -3,8 +3,8 @@
 use anyhow::{Error, Result, anyhow};
 use bstr::ByteSlice;
 
-use crate::bias::LARGEST_WEIGHT;
-use crate::genes::{Position, Strand};
+use crate::data::LARGEST_WEIGHT;
+use crate::reference::{Position, Strand};
 
 /// Doubles, which awk and R compute in, hold whole numbers up to here.
 pub const LARGEST_COUNT: u64 = 1 << 53;

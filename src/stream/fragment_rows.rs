@@ -6,8 +6,8 @@ use rustc_hash::FxHashMap;
 
 use super::block::Line;
 use super::fields::{Fields, spelled_integer, take_range, wrong};
-use crate::counts::{Cell, Cells, Classes, Seen, Site};
-use crate::genes::Genes;
+use crate::data::{Cell, Cells, Classes, Seen, Site};
+use crate::reference::Genes;
 
 pub const SEEN: [(Seen, &str); 3] = [(Seen::Both, "B"), (Seen::Left, "L"), (Seen::Right, "R")];
 pub const REVERSE: [(bool, &str); 2] = [(false, "+"), (true, "-")];

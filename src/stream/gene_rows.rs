@@ -5,9 +5,8 @@ use bstr::ByteSlice;
 
 use super::block::Line;
 use super::fields::{Fields, STRANDS, choose};
-use crate::bias::LocalAxis;
-use crate::counts::Oriented;
-use crate::genes::{Position, Span, Strand};
+use crate::data::{LocalAxis, Oriented};
+use crate::reference::{Position, Span, Strand};
 
 /// The rows of one kind in a block.
 pub struct Runs<T> {

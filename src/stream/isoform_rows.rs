@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::block::Line;
 use super::fields::{Fields, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
-use crate::genes::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+use crate::reference::{Genes, GenesBuilder, NewIsoform, Span, Strand};
 
 struct Row {
     line: Line,

@@ -15,9 +15,8 @@ use std::collections::BTreeMap;
 
 use bstr::ByteSlice;
 
-use crate::bias::{GlobalCurve, LocalCurve};
-use crate::counts::{ExonCounts, FragmentCounts};
-use crate::genes::Genes;
+use crate::data::{ExonCounts, FragmentCounts, GlobalCurve, LocalCurve, Tallies};
+use crate::reference::Genes;
 
 pub use read::{CopyRows, Reading};
 pub use write::Rows;
@@ -27,23 +26,11 @@ pub const CANNOT_WRITE: &str = "cannot write the stream";
 /// The format version, in the first row.
 const VERSION: u64 = 1;
 
-/// The unit of a `tally` row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Unit {
-    Records,
-    Fragments,
-}
-
-impl Unit {
-    pub const NAMES: [(Self, &str); 2] = [(Self::Records, "records"), (Self::Fragments, "fragments")];
-}
-
 /// Everything that a stream holds.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stream {
     pub meta: BTreeMap<String, String>,
-    /// Counts by unit and fate.
-    pub tallies: BTreeMap<(Unit, String), u64>,
+    pub tallies: Tallies,
     pub genes: Genes,
     /// One for each gene.
     pub exons: Vec<ExonCounts>,
@@ -64,19 +51,6 @@ impl Stream {
         let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| *reads);
         let stated = self.meta.get("reads").and_then(|reads| reads.parse().ok());
         stated.unwrap_or_else(|| in_exons().fold(0, u64::saturating_add))
-    }
-
-    /// From a half for pairs to 1 for single reads, by the tallies of what was aligned. Without them it is 1.
-    pub fn fragments_per_read(&self) -> f64 {
-        let total = |unit, fates: &[&str]| -> f64 {
-            fates.iter().filter_map(|&fate| self.tallies.get(&(unit, fate.into()))).map(|&count| count as f64).sum()
-        };
-        let reads = total(Unit::Records, &["unique", "multi_mapped"]);
-        let fragments = total(
-            Unit::Fragments,
-            &["isoform", "unspliced", "aligned", "no_isoform", "intergenic", "unannotated_contig"],
-        );
-        if fragments == 0.0 || reads == 0.0 { 1.0 } else { (fragments / reads).clamp(0.5, 1.0) }
     }
 
     /// Names the rows of unknown kinds, which may be misspelt ones.

@@ -12,9 +12,8 @@ use super::gene_rows::GeneRows;
 use super::isoform_rows::{Isoforms, check_ids_differ};
 use super::text::Text;
 use super::{CANNOT_WRITE, Stream};
-use crate::command::Input;
-use crate::counts::FragmentCounts;
-use crate::overlap::overlap;
+use crate::data::FragmentCounts;
+use crate::io::{Input, alongside};
 
 const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
 const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd<TAB>1`; nurd-count makes one";
@@ -57,7 +56,7 @@ impl Reading<'_, '_> {
             };
             let next;
             (next, parsed) =
-                overlap(take_in, || batch.into_par_iter().map(|text| Block::parse(text, with_fragments)).collect());
+                alongside(take_in, || batch.into_par_iter().map(|text| Block::parse(text, with_fragments)).collect());
             batch = next?;
         }
         gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));

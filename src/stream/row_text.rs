@@ -2,8 +2,8 @@
 
 use super::fields::STRANDS;
 use super::fragment_rows::{REVERSE, SEEN};
-use crate::counts::ClassPlace;
-use crate::genes::{Gene, Genes};
+use crate::data::ClassPlace;
+use crate::reference::{Gene, Genes};
 
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 
-use crate::gzip;
+use crate::io::inflated;
 
 /// Small enough to stay in cache from reading to parsing.
 const BLOCK: usize = 1 << 18;
@@ -19,7 +19,7 @@ pub struct Text {
 
 impl Text {
     pub fn new(reader: Box<dyn Read + Send>) -> Result<Self> {
-        let (mut reader, mut start) = (gzip::inflated(reader)?, Vec::new());
+        let (mut reader, mut start) = (inflated(reader)?, Vec::new());
         reader.by_ref().take(4).read_to_end(&mut start)?;
         match start[..] {
             [0xef, 0xbb, 0xbf, ..] => drop(start.drain(..3)),

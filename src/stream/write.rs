@@ -6,11 +6,10 @@ use std::ops::Range;
 use super::assemble::Directory;
 use super::fragment_rows::checksum;
 use super::row_text::Text;
-use super::{Stream, Unit, VERSION};
-use crate::bias::{Axis, GlobalCurve, LocalAxis, LocalCurve};
-use crate::counts::FragmentSource;
-use crate::genes::Genes;
-use crate::overlap::write_chunks;
+use super::{Stream, VERSION};
+use crate::data::{Axis, FragmentSource, GlobalCurve, LocalAxis, LocalCurve, Unit};
+use crate::io::write_chunks;
+use crate::reference::Genes;
 
 impl Stream {
     pub fn write(&self, out: impl Write) -> io::Result<()> {

@@ -1,6 +1,6 @@
 //! Streams as people and other programs write them.
 
-use nurd::command::Input;
+use nurd::io::Input;
 use nurd::stream::Stream;
 use proptest::prelude::*;
 

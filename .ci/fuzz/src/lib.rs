@@ -2,9 +2,9 @@
 
 use std::io::{Cursor, Write};
 
-use nurd::command::Input;
-use nurd::count::{self, Options};
-use nurd::stream::Stream;
+use nurd::io::{Input};
+use nurd::counter::{self, Options};
+use nurd::stream::{Stream};
 
 pub fn input(data: &[u8]) -> Input {
     Input { name: "fuzz".into(), reader: Box::new(Cursor::new(data.to_vec())) }
@@ -22,7 +22,7 @@ pub fn count(data: &[u8]) {
         ignore_duplicates: false,
         exons_only: false,
     };
-    if let Ok(counted) = count::count(&options, |_| {}) {
+    if let Ok(counted) = counter::count(&options, |_| {}) {
         let mut text = Vec::new();
         counted.write(&mut text).unwrap();
         Stream::read(input(&text)).unwrap();

@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 
 use nurd::annotation::{self, Loaded, MAX_POSITION};
-use nurd::stream::Stream;
+use nurd::stream::{Stream};
 
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let Ok(Loaded { genes, .. }) = annotation::read(nurd_fuzz::input(data)) else { return };

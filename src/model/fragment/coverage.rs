@@ -3,22 +3,14 @@
 use rayon::prelude::*;
 
 use super::Library;
-use super::estimate::Local;
-use super::fit::{Fit, ROUGH, SKETCHY};
+use super::locus::fit::{Fit, ROUGH, SKETCHY};
+use super::posterior::Local;
 use super::tables::Tables;
-use crate::bias::{GlobalCurve, LocalCurve};
-use crate::genes::Span;
+use crate::data::{Coverage, GlobalCurve, LocalCurve};
+use crate::reference::Span;
 
 /// The unspliced share of a whole genome is taken from about this many loci.
 const SHARE_LOCI: usize = 8000;
-
-/// Fragment ends per base in one cell: as seen, as fitted with the curves, and as fitted without any.
-pub struct Coverage {
-    pub span: Span,
-    pub observed: f64,
-    pub fitted: f64,
-    pub flat: f64,
-}
 
 impl Library<'_> {
     /// The cells from a gene's first base to its last.

@@ -1,25 +1,14 @@
 //! The `fragment` model: a fragment from `s` to `e` on isoform `i` has the rate
 //! `θ_i · F(length) · start(i, s) · end(i, e)`. docs/models.md explains it.
 
-mod cells;
 mod coverage;
-mod estimate;
-mod evidence;
-mod fit;
-mod gc;
 mod global;
-mod layout;
 mod local;
+mod locus;
+mod posterior;
 mod protocol;
-mod rates;
-mod regression;
 mod shares;
-mod silent;
-mod single;
-mod spread;
 mod tables;
-mod uncertainty;
-mod weights;
 
 use std::hash::BuildHasher;
 
@@ -27,16 +16,15 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-pub use self::coverage::Coverage;
-use self::fit::Fit;
+use self::local::spread::Spread;
+use self::local::weights;
+use self::locus::fit::Fit;
+use self::locus::gc;
 use self::protocol::Protocol;
-use self::spread::Spread;
 use self::tables::Tables;
-pub use self::tables::interpolate;
-use crate::bias::{GlobalCurve, LocalCurve};
-use crate::counts::{Classes, FragmentCounts};
-use crate::genes::{Genes, Strand};
-use crate::loci::Loci;
+use crate::data::{Classes, FragmentCounts, GlobalCurve, LocalCurve};
+use crate::reference::loci::Loci;
+use crate::reference::{Genes, Strand};
 
 /// Fewer genes or isoforms than this cannot tell a library's bias from their own.
 const FEWEST_GENES: usize = 10;

@@ -1,8 +1,8 @@
 //! How a library was made and sequenced: its strandedness, pairing and fragment lengths.
 
-use crate::counts::{FragmentCounts, Seen};
-use crate::genes::{Genes, Strand};
-use crate::loci::LONGEST_FRAGMENT;
+use crate::data::{FragmentCounts, Seen};
+use crate::reference::loci::LONGEST_FRAGMENT;
+use crate::reference::{Genes, Strand};
 
 /// The prior for fragment lengths: a gamma distribution with the mean and spread of common Illumina protocols.
 pub const USUAL_LENGTH: f64 = 250.0;

@@ -1,9 +1,9 @@
 //! A global curve and the fragment lengths, tabulated for quick look-up.
 
 use super::protocol::{Protocol, chances};
-use crate::bias::{Axis, GlobalCurve};
-use crate::genes::Strand;
-use crate::loci::{FLANK, TIP_ZONES, TRIM};
+use crate::data::{Axis, GlobalCurve, LEAST_WEIGHT, interpolate};
+use crate::reference::Strand;
+use crate::reference::loci::{FLANK, TIP_ZONES, TRIM};
 
 /// Isoforms are convolved with the fragment lengths on a grid of this step, in nt.
 pub const STEP: u32 = 32;
@@ -14,8 +14,6 @@ pub const OVERRUN: f64 = 0.01;
 const RELATIVE_STEPS: usize = 128;
 const TAIL_STEP: f64 = 16.0;
 const TAIL_STEPS: usize = 2048;
-/// No weight is taken as 0, which a single fragment would contradict.
-const LEAST_WEIGHT: f64 = 1e-9;
 
 /// The weights of fragment ends by their distance from the outer edge of a flank.
 pub struct Tip {
@@ -61,14 +59,6 @@ pub struct Tables {
     pub mean_length: f64,
     /// By an isoform's length: the places that a fragment has on it, on average.
     places: Vec<f64>,
-}
-
-/// Log-linear between knots, and constant beyond them.
-pub fn interpolate(knots: &[(f64, f64)], at: f64) -> f64 {
-    let next = knots.partition_point(|knot| knot.0 <= at);
-    let ((from, low), (to, high)) = (knots[next.saturating_sub(1)], knots[next.min(knots.len() - 1)]);
-    let (low, high) = (low.max(LEAST_WEIGHT), high.max(LEAST_WEIGHT));
-    if from == to { low } else { low * (high / low).powf((at - from) / (to - from)) }
 }
 
 impl Tables {

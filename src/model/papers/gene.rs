@@ -2,10 +2,9 @@
 
 use super::structure::Structure;
 use super::{Library, Model, Orientation, trust};
-use crate::bias::papers::{Step, local_curve, stretch};
-use crate::bias::{LocalAxis, LocalCurve};
-use crate::genes::Strand;
-use crate::model::{Estimate, Extras};
+use crate::data::{Estimate, Extras, LocalAxis, LocalCurve};
+use crate::model::papers::curves::{Step, local_curve, stretch};
+use crate::reference::Strand;
 use crate::solve::{Problem, maximise};
 
 /// The least `b_ij` on an exon with reads, so that a curve's zero cannot make them impossible.

@@ -1,5 +1,7 @@
 //! The models of Wu, Wang and Zhang (2011) and Ma and Zhang (2013), on exon counts. See docs/papers.md.
 
+pub mod coverage;
+pub mod curves;
 mod gene;
 mod orientation;
 mod structure;
@@ -7,11 +9,9 @@ mod trust;
 
 use rayon::prelude::*;
 
-use super::{Estimate, Extras};
-use crate::bias::papers::{self as curves, BINS, ENOUGH_GENES, ENOUGH_READS};
-use crate::bias::{GlobalCurve, LocalCurve};
-use crate::counts::ExonCounts;
-use crate::genes::{Genes, Strand};
+use self::curves::{BINS, ENOUGH_GENES, ENOUGH_READS};
+use crate::data::{Estimate, ExonCounts, Extras, GlobalCurve, LocalCurve};
+use crate::reference::{Genes, Strand};
 use gene::GeneModel;
 pub use orientation::Orientation;
 

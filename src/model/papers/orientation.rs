@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use crate::counts::{ExonCounts, Oriented};
-use crate::genes::{Genes, Strand};
+use crate::data::{ExonCounts, Oriented};
+use crate::reference::{Genes, Strand};
 
 /// The share of reads on one side from which a library is stranded. Real ones have about a half, or over 0.9.
 const STRANDED: f64 = 0.8;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::Orientation;
-use crate::counts::ExonCounts;
-use crate::genes::{Gene, Genes, Position, Span, Strand};
+use crate::data::ExonCounts;
+use crate::reference::{Gene, Genes, Position, Span, Strand};
 
 /// Exons run from 5' to 3', and isoforms are sorted by their exons. So neither the strand nor the annotation's order
 /// changes any arithmetic, even where the likelihood has many maxima.

@@ -5,7 +5,7 @@ use rand::SeedableRng;
 use rand_distr::{Distribution, Poisson};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
-use crate::model::{Details, Extras};
+use crate::data::{Details, Extras};
 use crate::solve::{Problem, gradient, groups, information, maximise_within};
 
 /// The most isoforms whose errors are worked out jointly, which takes cubic time.

@@ -11,9 +11,8 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::{names, whole};
-use crate::command::Input;
-use crate::gzip::inflated;
+use super::names;
+use crate::io::{Input, inflated, whole};
 use table::{Feature, Level, Table, amount};
 
 /// The title of the column that fills the matrix.

@@ -1,0 +1,153 @@
+//! The records of one chunk of a file. What a record means is settled here, for SAM and BAM alike.
+
+use anyhow::{Result, ensure};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::cigar::{self, Operation};
+use crate::alignment::record::{NO_HIT, Record, Rejection, Traits, flag};
+use crate::data::RecordFate;
+use crate::reference::{Position, Span};
+
+/// No short-read instrument gives more bases, even with its mates merged.
+pub const LONGEST_READ: u64 = 1000;
+
+/// The most places of one read.
+pub const MOST_PLACES: u16 = u16::MAX;
+
+/// A contig of the file and a position on it.
+pub(super) type Locus = (u32, Position);
+
+/// The fields that we use, as SAM or BAM gave them.
+pub(super) struct Fields<'a> {
+    pub name: &'a [u8],
+    pub flags: u16,
+    pub locus: Option<Locus>,
+    pub mate: Option<Locus>,
+    pub cigar: &'a [Operation],
+    /// The length of SEQ, and its G and C bases; 0 where it is absent.
+    pub bases: usize,
+    pub gc: usize,
+    pub tags: Tags,
+}
+
+#[derive(Default)]
+pub(super) struct Tags {
+    /// NH.
+    pub places: Option<i64>,
+    /// HI.
+    pub hit: Option<i64>,
+}
+
+impl Tags {
+    /// Whether the record's further tags can be skipped.
+    pub fn suffice(&self) -> bool {
+        self.places.is_some_and(|places| places <= 1 || self.hit.is_some())
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Batch {
+    /// Those that are part of an aligned fragment.
+    pub records: Vec<Record>,
+    pub blocks: Vec<Span>,
+    /// All records, by [`RecordFate`].
+    pub tally: [u64; RecordFate::ALL.len()],
+    /// Fragments of which no read is aligned.
+    pub unmapped_fragments: u64,
+}
+
+impl Batch {
+    pub(super) fn clear(&mut self) {
+        self.records.clear();
+        self.blocks.clear();
+        (self.tally, self.unmapped_fragments) = Default::default();
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, fields: Fields, ignore_duplicates: bool) -> Result<()> {
+        let Fields { name, flags, locus, mate, cigar, bases, gc, tags } = fields;
+        let has = |bits: u16| flags & bits != 0;
+        ensure!(flags <= flag::ALL, "FLAG {flags} has bits that SAM does not define");
+        let places = tags.places.unwrap_or(1);
+        ensure!(places >= 0, "NH is negative");
+        ensure!(places <= MOST_PLACES.into(), "NH is {places}, and the limit is {MOST_PLACES} places for a read");
+        let first_block = self.blocks.len();
+        let (contig, start) = locus.unwrap_or_default();
+        let covered = cigar::walk(cigar, start, &mut self.blocks)?;
+        ensure!(
+            bases == 0 || cigar.is_empty() || covered == bases as u64,
+            "CIGAR covers {} bases, but SEQ has {bases}",
+            covered
+        );
+        let block_count = self.blocks.len() - first_block;
+        let aligned = !has(flag::UNMAPPED) && locus.is_some() && block_count > 0;
+        let rejection = if has(flag::QC_FAILED) {
+            Some(Rejection::QcFailed)
+        } else if ignore_duplicates && has(flag::DUPLICATE) {
+            Some(Rejection::Duplicate)
+        } else {
+            (covered > LONGEST_READ || block_count as u64 > LONGEST_READ).then_some(Rejection::Long)
+        };
+        self.tally[fate(flags, aligned, rejection, places) as usize] += 1;
+
+        // Without NH, or without a name, nothing tells whether a secondary record's read was counted already.
+        let places = if name == b"*" { 1 } else { places.max(1) as u16 };
+        let counts = !has(flag::SUPPLEMENTARY) && (!has(flag::SECONDARY) || places > 1);
+        if !aligned || !counts {
+            let stands_for_fragment = !has(flag::PAIRED) || (has(flag::MATE_UNMAPPED) && has(flag::FIRST));
+            self.unmapped_fragments += u64::from(stands_for_fragment && !has(flag::SECONDARY | flag::SUPPLEMENTARY));
+            self.blocks.truncate(first_block);
+            return Ok(());
+        }
+        let (stem, suffix) = if has(flag::PAIRED) { split_suffix(name) } else { (name, 0) };
+        let second = match flags & (flag::PAIRED | flag::FIRST | flag::LAST) {
+            // Mates that do not say which is which are still one fragment.
+            flag::PAIRED => mate.is_some() && (locus, has(flag::REVERSE)) > (mate, false),
+            bits => bits == flag::PAIRED | flag::LAST,
+        };
+        let is_whole = places == 1 && !has(flag::PAIRED);
+        self.records.push(Record {
+            name: if is_whole { 0 } else { xxh3_64(stem) },
+            link: if second { link(mate, locus) } else { link(locus, mate) },
+            contig,
+            first_block: first_block as u32,
+            // These fit unless the read is long, and then they are not used.
+            block_count: block_count.min(LONGEST_READ as usize) as u16,
+            gc: gc as u16,
+            bases: bases as u16,
+            places,
+            hit: tags.hit.filter(|_| places > 1).map_or(NO_HIT, |hit| hit as u16),
+            traits: Traits::new(flags, second, suffix),
+            rejection,
+        });
+        Ok(())
+    }
+}
+
+fn fate(flags: u16, aligned: bool, rejection: Option<Rejection>, places: i64) -> RecordFate {
+    match rejection {
+        Some(Rejection::QcFailed) => RecordFate::QcFailed,
+        _ if flags & flag::SECONDARY != 0 => RecordFate::Secondary,
+        _ if flags & flag::SUPPLEMENTARY != 0 => RecordFate::Supplementary,
+        _ if !aligned => RecordFate::Unmapped,
+        Some(Rejection::Duplicate) => RecordFate::Duplicate,
+        Some(Rejection::Long) => RecordFate::Long,
+        None if places > 1 => RecordFate::MultiMapped,
+        None => RecordFate::Unique,
+    }
+}
+
+/// Splits off the `.1`, `.2`, `/1` or `/2` by which the names of mates may differ.
+fn split_suffix(name: &[u8]) -> (&[u8], u8) {
+    match name {
+        [stem @ .., b'.', digit @ (b'1' | b'2')] => (stem, digit - b'0'),
+        [stem @ .., b'/', digit @ (b'1' | b'2')] => (stem, digit - b'0' + 2),
+        _ => (name, 0),
+    }
+}
+
+fn link(first: Option<Locus>, second: Option<Locus>) -> u32 {
+    const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
+    let number = |locus: Option<Locus>| locus.map_or(u64::MAX, |(contig, at)| u64::from(contig) << 32 | u64::from(at));
+    ((number(first).wrapping_mul(ODD).rotate_left(32) ^ number(second)).wrapping_mul(ODD) >> 32) as u32
+}

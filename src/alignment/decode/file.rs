@@ -1,0 +1,136 @@
+//! A SAM or BAM file that many threads read at once.
+
+use std::io::BufRead;
+use std::sync::Mutex;
+
+use anyhow::{Context, Error, Result, bail};
+use bstr::ByteSlice;
+
+use super::batch::Batch;
+use super::seam::Seam;
+use super::source::{Chunk, Sequential, Source};
+use super::{bam, sam};
+use crate::alignment::contigs::Contigs;
+use crate::io::Input;
+
+pub struct AlignmentFile {
+    pub name: String,
+    pub contigs: Contigs,
+    format: Format,
+    ignore_duplicates: bool,
+    /// The source and the number of its next chunk, until it has ended or failed.
+    source: Mutex<Option<(Source, u64)>>,
+    seam: Seam,
+    /// The fault in the earliest chunk, so that the message does not depend on the threads.
+    fault: Mutex<Option<(u64, Error)>>,
+}
+
+#[derive(Clone, Copy)]
+enum Format {
+    Sam,
+    Bam,
+}
+
+/// One thread's means of reading.
+#[derive(Default)]
+pub struct Decoder(Chunk);
+
+impl AlignmentFile {
+    /// Reads the header.
+    pub fn open(input: Input, ignore_duplicates: bool) -> Result<Self> {
+        let Input { name, reader } = input;
+        let read_header = || -> Result<_> {
+            let mut start = Sequential::new(Source::new(reader)?);
+            let format = Format::of(start.fill_buf()?)?;
+            let (contigs, lines) = match format {
+                Format::Sam => sam::read_header(&mut start)?,
+                Format::Bam => (bam::read_header(&mut start)?, 0),
+            };
+            Ok((format, contigs, lines, start.into_rest()))
+        };
+        let (format, contigs, lines, (rest, source)) = read_header().with_context(|| name.clone())?;
+        let (source, seam) = (Mutex::new(Some((source, 0))), Seam::new(rest, lines));
+        Ok(Self { name, contigs, format, ignore_duplicates, source, seam, fault: Mutex::default() })
+    }
+
+    /// Fills a batch from the next chunk. Returns false at the end or after a fault: see [`Self::outcome`].
+    pub fn read(&self, Decoder(chunk): &mut Decoder, batch: &mut Batch) -> bool {
+        let Some((number, taken)) = self.take(chunk) else { return false };
+        taken.and_then(|()| self.decode(number, chunk, batch)).unwrap_or_else(|error| {
+            self.fail_at(number, error);
+            false
+        })
+    }
+
+    /// Ends the reading on all threads, for a reason of the caller's.
+    pub fn fail(&self, error: Error) {
+        self.fail_at(u64::MAX, error);
+    }
+
+    /// Whether all went well. Call it when all threads have stopped reading.
+    pub fn outcome(&self) -> Result<()> {
+        self.fault.lock().unwrap().take().map_or(Ok(()), |(_, error)| Err(error.context(self.name.clone())))
+    }
+
+    fn take(&self, chunk: &mut Chunk) -> Option<(u64, Result<()>)> {
+        let mut open = self.source.lock().unwrap();
+        let (source, next) = open.as_mut()?;
+        let (number, taken) = (*next, source.read(chunk));
+        *next += 1;
+        if taken.is_err() || chunk.is_last {
+            *open = None;
+        }
+        Some((number, taken))
+    }
+
+    fn decode(&self, number: u64, chunk: &mut Chunk, batch: &mut Batch) -> Result<bool> {
+        chunk.inflate()?;
+        let whole = match self.format {
+            Format::Sam => sam::whole_lines,
+            Format::Bam => bam::whole_records,
+        };
+        let Some(before) = self.seam.mend(number, chunk, whole)? else { return Ok(false) };
+        batch.clear();
+        match self.format {
+            Format::Sam => sam::decode(chunk.bytes(), before, &self.contigs, self.ignore_duplicates, batch)?,
+            Format::Bam => bam::decode(chunk.bytes(), before, &self.contigs, self.ignore_duplicates, batch)?,
+        }
+        Ok(true)
+    }
+
+    fn fail_at(&self, number: u64, error: Error) {
+        self.seam.break_at(number);
+        *self.source.lock().unwrap() = None;
+        let mut fault = self.fault.lock().unwrap();
+        if fault.as_ref().is_none_or(|(earliest, _)| number < *earliest) {
+            *fault = Some((number, error));
+        }
+    }
+}
+
+impl Format {
+    /// Tells the format from the first inflated bytes, and names those that users mistake for ours.
+    fn of(start: &[u8]) -> Result<Self> {
+        const ALIGN: &str = "not alignments. Align the reads to the genome first, for example with \
+            `hisat2 -x INDEX -1 reads_1.fq -2 reads_2.fq | nurd-count -a genes.gtf`, or with STAR";
+        let is_fastq =
+            || start.split_str("\n").nth(2).is_some_and(|line| line.starts_with(b"+") && !line.contains(&b'\t'));
+        match start {
+            [] => bail!("the input is empty. If a command feeds it, see whether that failed"),
+            _ if start.starts_with(bam::MAGIC) => Ok(Self::Bam),
+            [b'C', b'R', b'A', b'M', 1..=4, ..] => {
+                bail!("this is CRAM. Pipe it in: `samtools view -u -T genome.fa FILE | nurd-count -a genes.gtf`")
+            }
+            [b'@', ..] if is_fastq() => bail!("this is FASTQ, {ALIGN}"),
+            [b'>', ..] if start.split_str("\n").nth(1).is_some_and(|line| !line.contains(&b'\t')) => {
+                bail!("this is FASTA, {ALIGN}")
+            }
+            [b'B', b'Z', b'h', _, b'1', b'A', ..] | [0xfd, b'7', b'z', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+                bail!(
+                    "this is compressed with bzip2, xz or zstd. Unpack it into a pipe: `xz -dc FILE | nurd-count ...`"
+                )
+            }
+            _ => Ok(Self::Sam),
+        }
+    }
+}

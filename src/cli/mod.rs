@@ -1,0 +1,31 @@
+//! Options, and which step runs when.
+
+mod analysis;
+mod arguments;
+pub mod command;
+mod filter;
+mod merge;
+mod report;
+mod settings;
+mod solve;
+
+use anyhow::Result;
+
+pub use analysis::Analysis;
+pub use arguments::Arguments;
+pub use filter::{Curves, fit};
+pub use merge::merge;
+pub use report::{Request, report};
+pub use settings::{Model, Options, Settings};
+pub use solve::{Outputs, solve};
+
+use crate::io::Input;
+use crate::stream::{CopyRows, Reading, Stream};
+
+/// Reads a stream, without the rows that the model has no use for.
+pub fn read(input: Input, options: Options, copy: Option<CopyRows>) -> Result<Stream> {
+    let skips_fragments = |so_far: &Stream| {
+        options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| model != Model::Fragment))
+    };
+    Reading { copy, skips_fragments: Some(&skips_fragments) }.read(input)
+}

@@ -1,0 +1,214 @@
+//! Finds the isoforms of one locus that a fragment fits.
+
+use std::hint::black_box;
+use std::ops::Range;
+
+use super::trim::Trimmed;
+use crate::reference::loci::{LONGEST_FRAGMENT, Locus, Segment, TRIM, with_flanks};
+use crate::reference::{Genes, Position, Span};
+
+/// An isoform's exon; the outer ones include the flanks.
+#[derive(Clone, Copy)]
+struct Exon {
+    span: Span,
+    /// A position minus its offset in the isoform.
+    shift: u32,
+    /// An index into [`Index::isoforms`].
+    isoform: u32,
+}
+
+/// How a fragment lies on an isoform that it fits.
+#[derive(Clone, Copy)]
+pub struct Match {
+    pub isoform: u32,
+    /// From the `[left, right]` end to the isoform's end on the same side, before trimming.
+    pub to_tip: [i32; 2],
+    pub length: i32,
+}
+
+/// What is known of a segment.
+#[derive(Clone, Copy, Default)]
+struct Facts {
+    first_cell: u32,
+    /// The part of [`Index::overlaps`] that has its exons, among a few others.
+    window: [u32; 2],
+    /// The furthest end of the unspliced RNAs that cover it.
+    unspliced_to: Position,
+}
+
+pub struct Index {
+    pub segments: Vec<Segment>,
+    /// Per segment, and one more.
+    facts: Vec<Facts>,
+    /// The exons on each window of segments.
+    overlaps: Vec<u32>,
+    /// Isoform by isoform, with an empty one at the end.
+    exons: Vec<Exon>,
+    /// Number in the annotation, and length.
+    isoforms: Vec<(u32, i32)>,
+}
+
+/// Segments share a window until this share of the exons on them has changed. A list for each segment would grow with
+/// the square of a gene's isoforms; so there are at most twice this many entries for each exon.
+const CHANGED_ONE_IN: u32 = 8;
+
+/// Lists exons, given the segments under each. Returns the lists, and sets each segment's part of them.
+fn list_by_window(under: &[Range<usize>], facts: &mut [Facts]) -> Vec<u32> {
+    let mut changes = vec![[0u32; 2]; facts.len()];
+    for segments in under {
+        changes[segments.start][0] += 1;
+        changes[segments.end][1] += 1;
+    }
+    // Per window: the next free entry of its list.
+    let (mut windows, mut window_of) = (Vec::with_capacity(facts.len()), Vec::with_capacity(facts.len()));
+    let (mut depth, mut changed, mut listed) = (0, 0, 0);
+    for [starting, ending] in changes {
+        (depth, changed) = (depth + starting - ending, changed + starting + ending);
+        if changed * CHANGED_ONE_IN >= depth || windows.is_empty() {
+            windows.push(listed);
+            (changed, listed) = (0, listed + depth);
+        } else {
+            listed += starting;
+        }
+        window_of.push(windows.len() - 1);
+    }
+    for (facts, &window) in facts.iter_mut().zip(&window_of) {
+        facts.window = [windows[window], *windows.get(window + 1).unwrap_or(&listed)];
+    }
+    let mut overlaps = vec![0; listed as usize];
+    for (segments, exon) in under.iter().zip(0..) {
+        for free in &mut windows[window_of[segments.start]..=window_of[segments.end - 1]] {
+            overlaps[*free as usize] = exon;
+            *free += 1;
+        }
+    }
+    overlaps
+}
+
+#[inline]
+fn search(segments: &[Segment], position: Position) -> usize {
+    segments.partition_point(|segment| segment.span.start <= position) - 1
+}
+
+impl Index {
+    pub fn new(locus: &Locus, genes: &Genes) -> Self {
+        let mut segments = locus.segments(genes);
+        segments.shrink_to_fit();
+        let size: usize = locus.isoforms.iter().map(|&number| genes.isoforms[number as usize].exons.len()).sum();
+        let (mut exons, mut isoforms) = (Vec::with_capacity(size + 1), Vec::with_capacity(locus.isoforms.len()));
+        for (&number, isoform) in locus.isoforms.iter().zip(0..) {
+            let (first, mut offset) = (exons.len(), 0);
+            for &span in &genes.isoforms[number as usize].exons {
+                exons.push(Exon { span, shift: span.start - offset, isoform });
+                offset += span.length();
+            }
+            let (last, flanked) = (exons.len() - 1, with_flanks(genes.isoforms[number as usize].span()));
+            (exons[first].span.start, exons[last].span.end) = (flanked.start, flanked.end);
+            isoforms.push((number, offset as i32));
+        }
+
+        let mut facts = Vec::with_capacity(segments.len() + 1);
+        let (mut primaries, mut next) = (locus.primaries(genes).into_iter().peekable(), Facts::default());
+        for segment in &segments {
+            while let Some(primary) = primaries.next_if(|primary| primary.span.start <= segment.span.start) {
+                next.unspliced_to = next.unspliced_to.max(primary.span.end);
+            }
+            facts.push(next);
+            next.first_cell += segment.cells().count;
+        }
+        facts.push(next);
+        let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
+        let overlaps = list_by_window(&Vec::from_iter(exons.iter().map(under)), &mut facts);
+        exons.push(Exon { span: Span::default(), shift: 0, isoform: u32::MAX });
+        Self { segments, facts, overlaps, exons, isoforms }
+    }
+
+    /// Frees all but the segments.
+    pub fn close(&mut self) {
+        (self.facts, self.overlaps, self.exons, self.isoforms) = Default::default();
+    }
+
+    /// Brings a small index into the cache. Read in a row its misses overlap; met by a search, each waits for the last.
+    pub fn fetch(&self) {
+        const MOST_EXONS: usize = 2048;
+        fn touch<T>(items: &[T], word: impl Fn(&T) -> u32) -> u32 {
+            items.iter().step_by(64 / size_of::<T>()).fold(0, |all, item| all ^ word(item))
+        }
+        if self.exons.len() <= MOST_EXONS {
+            black_box([
+                touch(&self.segments, |segment| segment.span.start),
+                touch(&self.facts, |facts| facts.first_cell),
+                touch(&self.overlaps, |&exon| exon),
+                touch(&self.exons, |exon| exon.shift),
+                touch(&self.isoforms, |isoform| isoform.0),
+            ]);
+        }
+    }
+
+    /// Whether no exon or flank lies on a segment.
+    pub fn is_bare(&self, segment: usize) -> bool {
+        self.facts[segment].window[0] == self.facts[segment].window[1]
+    }
+
+    /// The segment that holds a position of the locus; `guess` is tried first.
+    #[inline]
+    pub fn segment_of(&self, position: Position, guess: usize) -> usize {
+        match self.segments.get(guess) {
+            Some(Segment { span, .. }) if position.wrapping_sub(span.start) < span.length() => guess,
+            _ => search(&self.segments, position),
+        }
+    }
+
+    /// The cells before a segment.
+    pub fn first_cell(&self, segment: usize) -> u32 {
+        self.facts[segment].first_cell
+    }
+
+    /// Whether unspliced RNA reaches from a segment to a position.
+    pub fn has_unspliced(&self, segment: usize, last: Position) -> bool {
+        last < self.facts[segment].unspliced_to
+    }
+
+    /// The exon that a read ends in, if it starts in `exon` and follows that isoform.
+    #[inline]
+    fn follow(&self, mut exon: usize, read: &Trimmed) -> Option<usize> {
+        for junction in read.blocks.windows(2) {
+            let (this, next) = (self.exons[exon], self.exons[exon + 1]);
+            if this.span.end != junction[0].end || next.span.start != junction[1].start || next.isoform != this.isoform
+            {
+                return None;
+            }
+            exon += 1;
+        }
+        (read.last < self.exons[exon].span.end).then_some(exon)
+    }
+
+    /// Appends the matches by ascending isoform. `left` starts in `segment`, and not to the right of `right`.
+    pub fn matches(&self, segment: usize, left: &Trimmed, right: Option<&Trimmed>, found: &mut Vec<Match>) {
+        let last = right.map_or(left.last, |right| right.last.max(left.last));
+        let [from, to] = self.facts[segment].window.map(|border| border as usize);
+        found.extend(self.overlaps[from..to].iter().filter_map(|&first| {
+            let exon = self.exons[first as usize];
+            if !(exon.span.start..exon.span.end).contains(&left.first) {
+                return None;
+            }
+            let mut reached = self.follow(first as usize, left)?;
+            if let Some(right) = right {
+                let mut next = first as usize;
+                while self.exons[next].span.end <= right.first && self.exons[next].isoform == exon.isoform {
+                    next += 1;
+                }
+                if self.exons[next].isoform != exon.isoform || right.first < self.exons[next].span.start {
+                    return None;
+                }
+                reached = reached.max(self.follow(next, right)?);
+            }
+            let (isoform, size) = self.isoforms[exon.isoform as usize];
+            let from = left.first.wrapping_sub(exon.shift) as i32;
+            let to = last.wrapping_sub(self.exons[reached].shift) as i32;
+            let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
+            let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || right.is_none());
+            fits.then_some(Match { isoform, to_tip: [from - trim, size - 1 - to - trim], length })
+        }));
+    }
+}

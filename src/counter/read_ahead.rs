@@ -1,0 +1,63 @@
+//! Decodes the start of a file while the annotation loads, so that neither the cores nor a command upstream idle.
+
+use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+
+use anyhow::Result;
+
+use crate::alignment::{AlignmentFile, Batch, Decoder};
+use crate::io::Input;
+
+/// At about 100 kB each, which malloc does not hand on to the counting threads.
+const MOST_BATCHES: usize = 64;
+
+/// Its thread is not scoped: an error in the annotation must not wait for an aligner upstream to say something.
+pub struct ReadAhead {
+    stop: Arc<AtomicBool>,
+    thread: JoinHandle<Result<Started>>,
+}
+
+/// An open file and the batches already read from it.
+pub struct Started {
+    pub file: AlignmentFile,
+    batches: Mutex<VecDeque<Batch>>,
+}
+
+impl ReadAhead {
+    /// With no threads it only reads the header.
+    pub fn start(input: Input, ignore_duplicates: bool, threads: usize) -> Self {
+        let stop = Arc::new(AtomicBool::new(false));
+        let stopped = stop.clone();
+        let thread = thread::spawn(move || {
+            let started = Started { file: AlignmentFile::open(input, ignore_duplicates)?, batches: Mutex::default() };
+            thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped)))));
+            Ok(started)
+        });
+        Self { stop, thread }
+    }
+
+    pub fn stop(self) -> Result<Started> {
+        self.stop.store(true, Relaxed);
+        self.thread.join().expect("a panic ends the process")
+    }
+}
+
+impl Started {
+    fn fill(&self, stop: &AtomicBool) {
+        let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
+        while !stop.load(Relaxed) && self.file.read(&mut decoder, &mut batch) {
+            let mut batches = self.batches.lock().unwrap();
+            batches.push_back(batch.clone());
+            if batches.len() >= MOST_BATCHES {
+                break;
+            }
+        }
+    }
+
+    /// Replaces `batch` with the next one that was read ahead, if there is one.
+    pub fn take_batch(&self, batch: &mut Batch) -> bool {
+        self.batches.lock().unwrap().pop_front().map(|next| *batch = next).is_some()
+    }
+}

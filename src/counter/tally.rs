@@ -1,0 +1,98 @@
+//! What became of every record and every fragment.
+
+use anyhow::{Result, ensure};
+
+use super::classes::{ClassWorker, Fit};
+use crate::alignment::{Batch, Fragment, LONGEST_READ, Rejection};
+use crate::data::{FragmentFate, RecordFate, Tallies, Unit};
+
+#[derive(Default)]
+pub struct Tally {
+    records: [u64; RecordFate::ALL.len()],
+    fragments: [u64; FragmentFate::ALL.len()],
+    /// Of the fragments, whatever their fate.
+    pub orphans: u64,
+}
+
+impl Tally {
+    pub fn records(&self, fate: RecordFate) -> u64 {
+        self.records[fate as usize]
+    }
+
+    pub fn fragments(&self, fate: FragmentFate) -> u64 {
+        self.fragments[fate as usize]
+    }
+
+    pub fn all_records(&self) -> u64 {
+        self.records.iter().sum()
+    }
+
+    pub fn all_fragments(&self) -> u64 {
+        self.fragments.iter().sum()
+    }
+
+    pub fn aligned_fragments(&self) -> u64 {
+        self.all_fragments() - self.fragments(FragmentFate::Unmapped)
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        add_each(&mut self.records, &other.records);
+        add_each(&mut self.fragments, &other.fragments);
+        self.orphans += other.orphans;
+    }
+
+    pub fn add_records(&mut self, batch: &Batch) {
+        add_each(&mut self.records, &batch.tally);
+        self.fragments[FragmentFate::Unmapped as usize] += batch.unmapped_fragments;
+    }
+
+    /// Counts a fragment here and, unless it is rejected, in `classes`.
+    #[inline]
+    pub fn add_fragment(&mut self, fragment: Fragment, classes: Option<&mut ClassWorker>) {
+        let fate = match fragment.rejection {
+            Some(Rejection::QcFailed) => FragmentFate::QcFailed,
+            Some(Rejection::Duplicate) => FragmentFate::Duplicate,
+            Some(Rejection::Long) => FragmentFate::Long,
+            None if fragment.places.is_empty() => FragmentFate::UnannotatedContig,
+            None => match classes.map(|classes| classes.add(fragment.places)) {
+                None => FragmentFate::Aligned,
+                Some(Fit::Isoform) => FragmentFate::Isoform,
+                Some(Fit::Unspliced) => FragmentFate::Unspliced,
+                Some(Fit::Nothing) => FragmentFate::NoIsoform,
+                Some(Fit::Intergenic) => FragmentFate::Intergenic,
+            },
+        };
+        self.fragments[fate as usize] += 1;
+        self.orphans += u64::from(fragment.orphan);
+    }
+
+    /// Refuses a long-read library. Its shorter reads must not pass for all of it, but a stray contig may be dropped.
+    ///
+    /// Part of a file is only judged by the number of long reads, so that the verdict does not depend on the order.
+    pub fn check_read_lengths(&self, is_whole_file: bool) -> Result<()> {
+        const MANY: u64 = 1000;
+        const ONE_IN: u64 = 100;
+        let long = self.records(RecordFate::Long);
+        let aligned = long + self.records(RecordFate::Unique) + self.records(RecordFate::MultiMapped);
+        ensure!(
+            long < MANY && !(is_whole_file && long * ONE_IN > aligned),
+            "these are long reads: {long} of {aligned} aligned reads have over {LONGEST_READ} bases. NURD models \
+             short fragments; use a long-read quantifier, such as oarfish, IsoQuant or bambu"
+        );
+        Ok(())
+    }
+
+    pub fn rows(&self) -> Tallies {
+        let records = RecordFate::ALL.map(|(fate, name)| ((Unit::Records, name.into()), self.records(fate)));
+        let fragments = FragmentFate::ALL.map(|(fate, name, _)| ((Unit::Fragments, name.into()), self.fragments(fate)));
+        records
+            .into_iter()
+            .chain(fragments)
+            .filter(|((_, fate), count): &((_, String), _)| fate != "aligned" || *count > 0)
+            .collect()
+    }
+}
+
+fn add_each(totals: &mut [u64], counts: &[u64]) {
+    totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+}

@@ -1,0 +1,13 @@
+//! Plain values that the other modules share: counts, fates, curves and estimates.
+
+mod counts;
+mod curves;
+mod estimates;
+mod fates;
+mod rounding;
+
+pub use counts::*;
+pub use curves::*;
+pub use estimates::*;
+pub use fates::*;
+pub use rounding::*;

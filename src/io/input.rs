@@ -1,0 +1,49 @@
+//! Opens a file or stdin.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+/// A file or stdin, with the name that messages give it.
+pub struct Input {
+    pub name: String,
+    pub reader: Box<dyn Read + Send>,
+}
+
+impl Input {
+    /// Opens a file, or stdin for `-`. A terminal is refused, so that a bare command does not seem to hang.
+    pub fn open(path: &Path) -> Result<Self> {
+        if path != Path::new("-") {
+            let name = path.display().to_string();
+            let file = File::open(path).with_context(|| name.clone())?;
+            return Ok(Self { name, reader: Box::new(file) });
+        }
+        if io::stdin().is_terminal() {
+            return Err(lexopt::Error::from("no input: name a file or pipe one in").into());
+        }
+        // A pipe of the default 64 kB makes its two ends take turns. Files and a refusal are both fine.
+        #[cfg(target_os = "linux")]
+        if rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20).is_ok() {
+            return Ok(Self { name: "stdin".into(), reader: Box::new(WidePipe) });
+        }
+        Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
+    }
+}
+
+/// Stdin, as a pipe that takes a fast writer about a millisecond to fill.
+#[cfg(target_os = "linux")]
+struct WidePipe;
+
+#[cfg(target_os = "linux")]
+impl Read for WidePipe {
+    /// Lets an emptied pipe fill. A reader that waits on it must be woken by each small write, at the writer's cost.
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let size = io::stdin().read(buffer)?;
+        if (1..buffer.len().min(1 << 15)).contains(&size) {
+            std::thread::sleep(std::time::Duration::from_micros(200));
+        }
+        Ok(size)
+    }
+}
