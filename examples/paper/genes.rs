@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, ensure};
-use nurd::data::ExonCounts;
+use nurd::data::{ExonCounts, Oriented};
 use nurd::model::papers::curves::{ENOUGH_GENES, ENOUGH_READS, Step, stretch};
 use nurd::reference::{GenesBuilder, NewIsoform, Span, Strand};
 use nurd::stream::Stream;
@@ -82,8 +82,8 @@ impl Simulation {
 impl Donor {
     fn of(library: &Stream, index: usize, design: &Design) -> Option<Self> {
         let (gene, counts) = (&library.genes.genes[index], &library.exons[index]);
-        let total: u64 = counts.bins.as_ref()?.as_flattened().iter().sum();
-        let reads = |exon| counts.exons.iter().find(|row| row.0 == exon).map_or(0, |row| row.1[0] + row.1[1]);
+        let total: u64 = counts.bins.as_ref()?.iter().map(|bin| bin.sum()).sum();
+        let reads = |exon| counts.exons.iter().find(|row| row.0 == exon).map_or(0, |row| row.1.sum());
         let isoform = &library.genes.isoforms[gene.isoforms[0]];
         let observed = total as f64 / f64::from(isoform.length());
         let level = libm::pow(observed, design.level_power);
@@ -115,7 +115,8 @@ impl Draft {
             self.add_isoform(Strand::Forward, included.iter().map(|&exon| exons[exon]).collect());
             self.levels.push(donor.level);
         }
-        let count = |(&exon, mean)| Some((exon, [Poisson::<f64>::new(mean).ok()?.sample(random) as u64, 0]));
+        let count =
+            |(&exon, mean)| Some((exon, Oriented::new(Poisson::<f64>::new(mean).ok()?.sample(random) as u64, 0)));
         self.counts.push(ExonCounts { exons: exons.iter().zip(means).filter_map(count).collect(), bins: None });
     }
 
@@ -123,7 +124,8 @@ impl Draft {
     fn add_donor(&mut self, library: &Stream, donor: &Donor) {
         let gene = &library.genes.genes[donor.gene];
         self.add_isoform(gene.strand, library.genes.isoforms[gene.isoforms[0]].exons.clone());
-        let bins = library.exons[donor.gene].bins.as_ref().map(|bins| Box::new(bins.map(|bin| [bin[0] + bin[1], 0])));
+        let bins =
+            library.exons[donor.gene].bins.as_ref().map(|bins| Box::new(bins.map(|bin| Oriented::new(bin.sum(), 0))));
         self.counts.push(ExonCounts { exons: Vec::new(), bins });
     }
 
@@ -138,7 +140,7 @@ impl Draft {
 fn lay_out(lengths: impl Iterator<Item = u32>) -> Vec<Span> {
     let next = |end: &mut u32, length| {
         *end += INTRON + length;
-        Some(Span { start: *end - length, end: *end })
+        Some(Span::new(*end - length, *end))
     };
     lengths.scan(0, next).collect()
 }

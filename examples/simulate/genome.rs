@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use nurd::reference::{Genes, Position, Span};
+use nurd::reference::{Genes, Span};
 
 /// How far a contig without a FASTA record reaches past its last exon.
 const MARGIN: u32 = 10_000;
@@ -21,7 +21,7 @@ pub fn contigs(genes: &Genes, fasta: Option<&Path>) -> Result<Vec<Contig>> {
     let mut contigs: Vec<_> = genes.contigs.iter().map(|name| unread(name)).collect();
     for isoform in &genes.isoforms {
         let contig = &mut contigs[genes.genes[isoform.gene].contig];
-        contig.length = contig.length.max(isoform.span().end + MARGIN);
+        contig.length = contig.length.max(isoform.span().end.0 + MARGIN);
     }
     let Some(path) = fasta else { return Ok(contigs) };
     let text = fs::read_to_string(path).with_context(|| path.display().to_string())?;
@@ -40,11 +40,11 @@ pub fn contigs(genes: &Genes, fasta: Option<&Path>) -> Result<Vec<Contig>> {
 
 impl Contig {
     /// A hash of a position on this contig.
-    pub fn hash(&self, position: Position) -> u64 {
+    pub fn hash(&self, position: u32) -> u64 {
         mix((u64::from(self.length) << 32) | u64::from(position))
     }
 
-    fn base(&self, position: Position) -> u8 {
+    fn base(&self, position: u32) -> u8 {
         if let Some(&base) = self.bases.get(position as usize) {
             return base;
         }
@@ -55,7 +55,7 @@ impl Contig {
 
     pub fn sequence(&self, blocks: &[Span]) -> Vec<u8> {
         let mut bases = Vec::with_capacity(length(blocks) as usize);
-        blocks.iter().for_each(|block| bases.extend((block.start..block.end).map(|position| self.base(position))));
+        blocks.iter().for_each(|block| bases.extend((block.start.0..block.end.0).map(|position| self.base(position))));
         bases
     }
 }

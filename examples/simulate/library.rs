@@ -74,7 +74,7 @@ impl<'a> Library<'a> {
         let Molecule { contig, strand, .. } = *molecule;
         let start = if strand == Strand::Reverse { to_tail } else { from_cap };
         let middle = project(&molecule.exons, start + size / 2, start + size / 2 + 1)[0].start;
-        let patch = (mix(!self.contigs[contig].hash(middle / PATCH)) % 1000) as f64 / 1000.0;
+        let patch = (mix(!self.contigs[contig].hash(middle.0 / PATCH)) % 1000) as f64 / 1000.0;
         if random.random::<f64>() > libm::exp(-self.scenario.patchiness * patch) {
             return None;
         }

@@ -18,11 +18,11 @@ pub fn draw(genes: usize, seed: u64) -> Genes {
         let isoforms = isoforms(random);
         let strand = if random.random() { Strand::Forward } else { Strand::Reverse };
         let start = ends[contig] + random.random_range(1000..5000);
-        let end = start + isoforms[0][isoforms[0].len() - 1].end;
+        let end = start + isoforms[0][isoforms[0].len() - 1].end.0;
         ends[contig] = end;
         let place = |exon: &Span| match strand {
-            Strand::Reverse => Span { start: end - exon.end, end: end - exon.start },
-            _ => Span { start: start + exon.start, end: start + exon.end },
+            Strand::Reverse => Span::new(end - exon.end.0, end - exon.start.0),
+            _ => Span::new(start + exon.start.0, start + exon.end.0),
         };
         for (rank, exons) in isoforms.iter().enumerate() {
             let mut exons: Box<[Span]> = exons.iter().map(place).collect();
@@ -40,7 +40,7 @@ fn isoforms(random: &mut Random) -> Vec<Vec<Span>> {
     for index in 0..count {
         let median = if index + 1 == count { 800.0 } else { 130.0 };
         let end = start + 30 + (median * log_normal(0.5, random)) as u32;
-        exons.push(Span { start, end });
+        exons.push(Span::new(start, end));
         start = end + 80 + (800.0 * log_normal(0.8, random)) as u32;
     }
     let variants = if random.random_bool(SINGLE_ISOFORM_SHARE) { 0 } else { random.random_range(1..=MOST_VARIANTS) };
@@ -65,8 +65,8 @@ fn vary(exons: &mut Vec<Span>, random: &mut Random) {
         0..3 => drop(exons.remove(inner)),
         3 => drop(exons.drain(..inner)),
         4 => exons.truncate(inner + 1),
-        5 => exons[inner].start += exons[inner].length() / 3,
-        6 => exons[last].end -= exons[last].length() / 2,
+        5 => exons[inner].start.0 += exons[inner].length() / 3,
+        6 => exons[last].end.0 -= exons[last].length() / 2,
         _ => exons[inner].end = exons.remove(inner + 1).end,
     }
 }

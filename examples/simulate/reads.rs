@@ -62,14 +62,14 @@ impl Alignment {
             let mate = self.reads.get(1 - index);
             let pairing = mate.map_or(0, |mate| 3 + 32 * u16::from(mate.reverse) + (64 << index));
             let flag = pairing + 16 * u16::from(read.reverse) + 256 * u16::from(hit > 1);
-            write!(out, "{name}\t{flag}\t{}\t{}\t255\t", contigs[self.contig].name, read.blocks[0].start + 1)?;
+            write!(out, "{name}\t{flag}\t{}\t{}\t255\t", contigs[self.contig].name, read.blocks[0].start.one_based())?;
             write!(out, "{}M", read.blocks[0].length())?;
             for pair in read.blocks.windows(2) {
                 write!(out, "{}N{}M", pair[1].start - pair[0].end, pair[1].length())?;
             }
             let sign = if read.reverse { "-" } else { "" };
             match mate {
-                Some(mate) => write!(out, "\t=\t{}\t{sign}{}\t", mate.blocks[0].start + 1, self.extent)?,
+                Some(mate) => write!(out, "\t=\t{}\t{sign}{}\t", mate.blocks[0].start.one_based(), self.extent)?,
                 None => write!(out, "\t*\t0\t0\t")?,
             }
             [&read.bases[..], b"\t", &read.qualities].iter().try_for_each(|field| out.write_all(field))?;

@@ -65,7 +65,7 @@ pub fn draw(genes: &Genes, contigs: &[Contig], scenario: &Scenario, seed: u64) -
             });
         }
     }
-    let whole = |contig: &Contig| vec![Span { start: 0, end: contig.length }];
+    let whole = |contig: &Contig| vec![Span::new(0, contig.length)];
     let dna =
         contigs.iter().enumerate().map(|(index, contig)| Molecule::intact(index, Strand::Unknown, whole(contig), 1.0));
 
@@ -112,9 +112,9 @@ fn fray(exons: &mut [Span], strand: Strand, contig: &Contig, random: &mut Random
             (30.0 * random.sample::<f64, _>(StandardNormal)).min(size / 2.0)
         }
     };
-    exons[0].start = (f64::from(exons[0].start) + cut(exons[0], strand == Strand::Reverse)).max(0.0) as u32;
+    exons[0].start.0 = (f64::from(exons[0].start.0) + cut(exons[0], strand == Strand::Reverse)).max(0.0) as u32;
     let last = &mut exons[exons.len() - 1];
-    last.end = ((f64::from(last.end) - cut(*last, strand == Strand::Forward)).ceil() as u32).min(contig.length);
+    last.end.0 = ((f64::from(last.end.0) - cut(*last, strand == Strand::Forward)).ceil() as u32).min(contig.length);
 }
 
 fn own_curve(shape: Curve, spread: f64, random: &mut Random) -> Curve {

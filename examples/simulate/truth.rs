@@ -18,7 +18,7 @@ pub fn write_annotation(mut out: impl Write, genes: &Genes, sample: &Sample) -> 
         };
         let exons = isoform.exons.iter().map(|&exon| ("exon", exon));
         for (kind, span) in [("transcript", isoform.span())].into_iter().chain(exons) {
-            writeln!(out, "{contig}\tsim\t{kind}\t{}\t{}\t.\t{strand}\t.\t{ids}", span.start + 1, span.end)?;
+            writeln!(out, "{contig}\tsim\t{kind}\t{}\t{}\t.\t{strand}\t.\t{ids}", span.start.one_based(), span.end.0)?;
         }
     }
     out.flush()

@@ -1,7 +1,7 @@
 //! What the counters see of an alignment.
 
 use super::record::Rejection;
-use crate::reference::Span;
+use crate::reference::{Direction, Opposites, Span};
 
 /// One aligned read.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +14,14 @@ pub struct Read<'a> {
     /// G and C bases in SEQ. This and `bases` are 0 where SEQ is absent, and in multi-mapped fragments.
     pub gc: u32,
     pub bases: u32,
+}
+
+impl Read<'_> {
+    /// That of its fragment's first read.
+    #[inline]
+    pub fn direction(&self) -> Direction {
+        Direction::second_if(self.reverse != self.second)
+    }
 }
 
 /// One place where a fragment aligns.

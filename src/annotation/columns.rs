@@ -68,7 +68,7 @@ pub fn position(cell: &[u8]) -> Result<Option<Position>> {
 #[inline]
 pub fn within_limit(position: u64) -> Result<Position> {
     ensure!(position <= MAX_POSITION.into(), "position {position} is past the limit of {MAX_POSITION}");
-    Ok(position as Position)
+    Ok(Position(position as u32))
 }
 
 pub fn strand(cell: &[u8]) -> Option<Strand> {

@@ -153,5 +153,5 @@ fn extent(pieces: &[Part]) -> Option<Span> {
 }
 
 fn gap(left: &Part, right: &Part) -> u32 {
-    right.span.start.saturating_sub(left.span.end)
+    right.span.start.0.saturating_sub(left.span.end.0)
 }

@@ -10,7 +10,7 @@ use super::columns::{self, Columns, position};
 use super::names::Name;
 use super::notes::Cause;
 use super::parts::{Kind, Part, Parts};
-use crate::reference::{Span, Strand};
+use crate::reference::{Position, Span, Strand};
 
 /// A CDS follows its exon, and a UTR all the exons of its transcript, which are seldom more than this.
 const RECENT_EXONS: usize = 32;
@@ -149,7 +149,7 @@ fn declare(part: Part, contig: &[u8], attributes: &Attributes, parts: &mut Parts
 fn placed(kind: Kind, line: u32, contig: &[u8], [start, end]: [&[u8]; 2], strand: &[u8]) -> Result<Part> {
     let strand = columns::strand(strand);
     let span = match (position(start)?, position(end)?) {
-        (None | Some(0), _) | (_, None) => Err(Cause::BadCoordinate),
+        (None | Some(Position(0)), _) | (_, None) => Err(Cause::BadCoordinate),
         (Some(start), Some(end)) if end < start => Err(Cause::EndBeforeStart),
         _ if strand.is_none() => Err(Cause::BadStrand),
         _ if contig.is_empty() => Err(Cause::NoContig),

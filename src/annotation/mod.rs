@@ -20,11 +20,11 @@ mod transcript;
 use anyhow::{Context, Result};
 
 use crate::io::{Input, inflated};
-use crate::reference::{Genes, Position};
+use crate::reference::Genes;
 
 pub const MAX_LINE_BYTES: usize = 16 << 20;
 /// The last base that SAM can address.
-pub const MAX_POSITION: Position = i32::MAX as Position;
+pub const MAX_POSITION: u32 = i32::MAX as u32;
 pub const MAX_EXONS: usize = 10_000;
 pub const MAX_ISOFORM_LENGTH: u32 = 50_000_000;
 

@@ -104,8 +104,8 @@ fn bed_exons(row: &[&[u8]]) -> Result<Result<Exons, Cause>> {
         return Ok(Err(Cause::BadCoordinate));
     };
     let exons = exons(row[9], [row[11], row[10]], |offset, size| {
-        let start = within_limit(u64::from(first + offset))?;
-        Ok(Span { start, end: within_limit(u64::from(start + size))? })
+        let start = within_limit(u64::from(first.0 + offset.0))?;
+        Ok(Span { start, end: within_limit(u64::from(start.0 + size.0))? })
     })?;
     Ok(exons
         .and_then(|exons| if exons.iter().all(|exon| exon.end <= last) { Ok(exons) } else { Err(Cause::BadBlocks) }))

@@ -97,7 +97,7 @@ pub fn tell_apart(copies: &mut Vec<Transcript>, names: &Names, notes: &mut Notes
         let Transcript { id, contig, exons, .. } = &neighbours[0];
         // With no `@` after the one put in here, the names made from two ids cannot be the same.
         let contig = names[*contig].replace('%', "%25").replace('@', "%40");
-        let place = format!("{}@{contig}:{}", &names[*id], exons[0].start + 1);
+        let place = format!("{}@{contig}:{}", &names[*id], exons[0].start.one_based());
         let candidates = std::iter::once(place.clone()).chain((2..).map(|serial: usize| format!("{place}_{serial}")));
         for (copy, name) in neighbours.iter_mut().zip(candidates.filter(|name| !names.contains(name))) {
             copy.distinct_name = Some(name.into());

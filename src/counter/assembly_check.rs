@@ -61,11 +61,11 @@ pub fn lengths(genes: &Genes, contigs: &Contigs, matched: &[u32]) -> Result<Opti
         let (Some(length), contig) = (lengths[gene.contig], &genes.contigs[gene.contig]) else { continue };
         checked += 1;
         let isoforms = gene.isoforms.iter().map(|&isoform| &genes.isoforms[isoform]);
-        let past = isoforms.filter(|isoform| isoform.span().end > length);
+        let past = isoforms.filter(|isoform| isoform.span().end.0 > length);
         if let Some(isoform) = past.max_by_key(|isoform| isoform.span()) {
-            let (id, end) = (&isoform.id, isoform.span().end);
+            let (id, end) = (&isoform.id, isoform.span().end.0);
             let fact = format!("{id} ends at {end} on {contig}, which the header gives a length of {length}");
-            if isoform.span().start >= length {
+            if isoform.span().start.0 >= length {
                 return another_assembly(&fact);
             }
             overhanging += usize::from(common_name(contig.as_bytes()) != b"mt");

@@ -30,7 +30,7 @@ struct Entry {
 
 /// A number that is close for records that are close, and seldom for others.
 fn region(record: &Record, blocks: &[Span]) -> u32 {
-    record.contig.wrapping_mul(0x9e37_79b9).wrapping_add(record.read(blocks).blocks[0].start >> 6)
+    record.contig.wrapping_mul(0x9e37_79b9).wrapping_add(record.read(blocks).blocks[0].start.0 >> 6)
 }
 
 /// Whether records are far from being sorted by position, judging by a few.

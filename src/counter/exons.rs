@@ -12,15 +12,15 @@ use rustc_hash::FxHashMap;
 
 use crate::alignment::Read;
 use crate::data::{ExonCounts, Oriented};
-use crate::reference::{Gene, Genes, Isoform, Position, Span, Strand};
+use crate::reference::{ByDirection, BySense, Direction, Gene, Genes, Isoform, Opposites, Position, Span, Strand};
 
 const BINS: usize = 10;
 const MOST_DUE: usize = 64;
 
 pub struct ExonCounter {
     contigs: Vec<Pieces>,
-    /// By piece: reads of fragments whose first read lies on the `[forward, reverse]` strand.
-    reads: Vec<[AtomicU32; 2]>,
+    /// By piece.
+    reads: Vec<ByDirection<AtomicU32>>,
     has_overflowed: AtomicBool,
     /// By gene.
     parts: Vec<Parts>,
@@ -46,9 +46,9 @@ struct Pieces {
 /// Holds back the counts of recent pieces, so that threads do not fight over those of a deep gene.
 pub struct ExonWorker<'a> {
     counter: &'a ExonCounter,
-    held: Box<[(usize, Oriented); 512]>,
+    held: Box<[(usize, ByDirection<u64>); 512]>,
     /// Those that made room for others.
-    due: Vec<(usize, Oriented)>,
+    due: Vec<(usize, ByDirection<u64>)>,
 }
 
 impl ExonCounter {
@@ -76,7 +76,7 @@ impl ExonCounter {
     }
 
     pub fn worker(&self) -> ExonWorker<'_> {
-        ExonWorker { counter: self, held: Box::new([(0, [0; 2]); _]), due: Vec::new() }
+        ExonWorker { counter: self, held: Box::new([(0, Default::default()); _]), due: Vec::new() }
     }
 
     /// One for each gene. Call when all workers are dropped.
@@ -85,19 +85,18 @@ impl ExonCounter {
         ensure!(!has_overflowed.into_inner(), "more reads start in one exon or intron than the limit of {}", u32::MAX);
         let count = |(gene, parts): (&Gene, Parts)| {
             let pieces = &contigs[gene.contig];
-            let sides = if gene.strand == Strand::Reverse { [1, 0] } else { [0, 1] };
+            let directions = BySense::from_fn(|sense| gene.strand.direction(sense));
             let reads_in = |span: Span| -> Oriented {
                 let within = &reads[pieces.index_of(span.start)..pieces.index_of(span.end)];
-                sides.map(|side| within.iter().map(|piece| u64::from(piece[side].load(Relaxed))).sum())
+                directions.map(|direction| within.iter().map(|piece| u64::from(piece[direction].load(Relaxed))).sum())
             };
-            let mut bins = [[0; 2]; BINS];
+            let mut bins = [Oriented::default(); BINS];
             for (span, bin) in parts.bins {
-                let ([sense, antisense], bin) = (reads_in(span), &mut bins[usize::from(bin)]);
-                *bin = [bin[0] + sense, bin[1] + antisense];
+                bins[usize::from(bin)] += reads_in(span);
             }
             ExonCounts {
                 exons: parts.exons.iter().map(|&exon| (exon, reads_in(exon))).collect(),
-                bins: (bins != [[0; 2]; BINS]).then(|| Box::new(bins)),
+                bins: (bins != [Oriented::default(); BINS]).then(|| Box::new(bins)),
             }
         };
         Ok(genes.genes.par_iter().zip(parts).map(count).collect())
@@ -131,17 +130,17 @@ impl Pieces {
         borders.dedup();
         borders.shrink_to_fit();
         // About as many windows as borders, however long the contig is.
-        let last = borders.last().map_or(0, |&last| last as usize);
+        let last = borders.last().map_or(0, |&last| last.0 as usize);
         let shift = (last / (borders.len() + 1) + 1).next_power_of_two().ilog2();
         let mut windows = vec![0; (last >> shift) + 2];
-        borders.iter().for_each(|&border| windows[(border as usize >> shift) + 1] += 1);
+        borders.iter().for_each(|&border| windows[(border.0 as usize >> shift) + 1] += 1);
         (1..windows.len()).for_each(|window| windows[window] += windows[window - 1]);
         Self { first: 0, borders, windows, shift }
     }
 
     #[inline]
     fn index_of(&self, position: Position) -> usize {
-        let window = (position as usize >> self.shift).min(self.windows.len() - 2);
+        let window = (position.0 as usize >> self.shift).min(self.windows.len() - 2);
         let (from, to) = (self.windows[window] as usize, self.windows[window + 1] as usize);
         self.first + from + self.borders[from..to].partition_point(|&border| border <= position)
     }
@@ -154,9 +153,9 @@ impl ExonWorker<'_> {
         let piece = self.counter.contigs[contig].index_of(std::hint::select_unpredictable(read.reverse, last, first));
         let held = &mut self.held[piece % self.held.len()];
         if held.0 != piece {
-            self.due.push(std::mem::replace(held, (piece, [0; 2])));
+            self.due.push(std::mem::replace(held, (piece, Default::default())));
         }
-        held.1[usize::from(read.reverse != read.second)] += 1;
+        held.1[read.direction()] += 1;
         if self.due.len() == MOST_DUE {
             self.hand_over();
         }
@@ -165,11 +164,11 @@ impl ExonWorker<'_> {
     fn hand_over(&mut self) {
         let totals = &self.counter.reads;
         // An atomic addition waits out its cache miss alone. Loaded first, the misses overlap.
-        black_box(self.due.iter().fold(0, |all, &(piece, _)| all ^ totals[piece][0].load(Relaxed)));
+        black_box(self.due.iter().fold(0, |all, &(piece, _)| all ^ totals[piece][Direction::Forward].load(Relaxed)));
         for (piece, reads) in self.due.drain(..) {
-            for side in (0..2).filter(|&side| reads[side] > 0) {
-                let before = totals[piece][side].fetch_add(reads[side] as u32, Relaxed);
-                if u64::from(before) + reads[side] > u32::MAX.into() {
+            for direction in Direction::BOTH.into_iter().filter(|&direction| reads[direction] > 0) {
+                let before = totals[piece][direction].fetch_add(reads[direction] as u32, Relaxed);
+                if u64::from(before) + reads[direction] > u32::MAX.into() {
                     self.counter.has_overflowed.store(true, Relaxed);
                 }
             }

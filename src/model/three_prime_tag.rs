@@ -15,7 +15,7 @@ const FEWEST_GENES: usize = 5;
 /// Whether most single-isoform genes have nearly all their reads at the 3' end.
 pub fn bins_show_three_prime_tag(genes: &Genes, counts: &[ExonCounts]) -> bool {
     let votes = genes.genes.iter().zip(counts).filter_map(|(gene, counts)| {
-        let bins = counts.bins.as_ref()?.map(|[sense, antisense]| sense as f64 + antisense as f64);
+        let bins = counts.bins.as_ref()?.map(|reads| reads.map(|reads| reads as f64).sum());
         let (length, reads) = (genes.isoforms[gene.isoforms[0]].length(), bins.iter().sum::<f64>());
         let is_telling = gene.strand != Strand::Unknown && TELLING_LENGTHS.contains(&length) && reads >= FEWEST_READS;
         let within_reach = ((10.0 * TAG_REACH / f64::from(length)).round() as usize).min(4);

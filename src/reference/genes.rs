@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::coordinates::{Position, Span, Strand};
+use super::coordinates::{Span, Strand};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Isoform {
@@ -102,12 +102,12 @@ impl Genes {
         let exons = gene.isoforms.iter().flat_map(|&isoform| &self.isoforms[isoform].exons);
         // Position and whether an exon starts there, in one integer: those sort much faster than pairs.
         let mut borders = Vec::with_capacity(2 * exons.clone().count());
-        exons.for_each(|exon| borders.extend([u64::from(exon.start) << 1 | 1, u64::from(exon.end) << 1]));
+        exons.for_each(|exon| borders.extend([u64::from(exon.start.0) << 1 | 1, u64::from(exon.end.0) << 1]));
         borders.sort_unstable();
         let (mut parts, mut depth) = (Vec::new(), 0);
         for pair in borders.windows(2) {
             depth += if pair[0] & 1 == 1 { 1 } else { -1 };
-            let part = Span { start: (pair[0] >> 1) as Position, end: (pair[1] >> 1) as Position };
+            let part = Span::new((pair[0] >> 1) as u32, (pair[1] >> 1) as u32);
             if depth > 0 && part.start < part.end {
                 parts.push(part);
             }

@@ -64,11 +64,8 @@ impl Loci {
         }
         loci.iter_mut().for_each(|locus| locus.isoforms.sort_unstable());
         if let Some(Locus { contig, span, isoforms }) = loci.iter().find(|locus| locus.isoforms.len() > MOST_ISOFORMS) {
-            let (count, contig, start) = (isoforms.len(), &genes.contigs[*contig], span.start + 1);
-            bail!(
-                "{count} isoforms overlap one another at {contig}:{start}-{}; the limit is {MOST_ISOFORMS}",
-                span.end
-            );
+            let (count, contig) = (isoforms.len(), &genes.contigs[*contig]);
+            bail!("{count} isoforms overlap one another at {contig}:{span}; the limit is {MOST_ISOFORMS}");
         }
         Ok(Self { ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig })
     }

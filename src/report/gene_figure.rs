@@ -24,8 +24,8 @@ pub fn draw(gene: &GeneView, sample: &str) -> Markup {
     let place = format!(
         "{}:{}–{}",
         gene.contig,
-        svg::with_commas(u64::from(track.span().start) + 1),
-        svg::with_commas(track.span().end.into())
+        svg::with_commas(track.span().start.one_based().into()),
+        svg::with_commas(track.span().end.0.into())
     );
     let fragments = svg::with_commas(gene.change.fragments.round() as u64);
     let strand = match gene.strand {

@@ -58,7 +58,7 @@ impl Track {
     pub fn columns(&self, cells: &[Coverage]) -> Vec<Vec<Column>> {
         let of_exon = |&(exon, [from, to]): &(Span, [f64; 2])| {
             let count = u64::from(((to - from).abs() / COLUMN).round() as u32).clamp(1, exon.length().into());
-            let cut = |index: u64| exon.start + (u64::from(exon.length()) * index / count) as Position;
+            let cut = |index: u64| exon.start + (u64::from(exon.length()) * index / count) as u32;
             let spans = (0..count).map(|index| Span { start: cut(index), end: cut(index + 1) });
             spans.map(|span| (self.place(span), mean(cells, span))).collect()
         };

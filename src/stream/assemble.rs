@@ -27,8 +27,8 @@ impl<'a> Directory<'a> {
         for (index, gene) in genes.genes.iter().enumerate() {
             by_id.entry(&*gene.id).or_default().push(index);
         }
-        let locus = |&gene: &usize| (&genes.contigs[genes.genes[gene].contig], genes.genes[gene].strand);
-        by_id.values_mut().for_each(|shared| shared.sort_unstable_by_key(locus));
+        let location = |&gene: &usize| (&genes.contigs[genes.genes[gene].contig], genes.genes[gene].strand);
+        by_id.values_mut().for_each(|shared| shared.sort_unstable_by_key(location));
         Self { genes, by_id }
     }
 
@@ -40,7 +40,7 @@ impl<'a> Directory<'a> {
     fn find(&self, block: &GeneRows, run: Run, line: Line) -> Result<&[usize]> {
         let (id, line) = (block.names.get(run.gene), block.first_line + line);
         let found = self.by_id.get(id).with_context(|| format!("line {line}: no `isoform` row has gene {id}"))?;
-        let Some((contig, strand)) = run.locus else { return Ok(found) };
+        let Some((contig, strand)) = run.location else { return Ok(found) };
         let (contig, Genes { contigs, genes, .. }) = (block.names.get(contig), self.genes);
         match found.binary_search_by_key(&(contig, strand), |&gene| (&contigs[genes[gene].contig], genes[gene].strand))
         {
@@ -63,10 +63,8 @@ impl<'a> Directory<'a> {
                 let part = parts.get(parts.partition_point(|part| part.end < span.end));
                 ensure!(
                     part.is_some_and(|part| part.start <= span.start),
-                    "line {line}: {}-{} is no exon of gene {}; exons are cut wherever one of its isoforms has a border",
-                    span.start + 1,
-                    span.end,
-                    gene.id
+                    "line {line}: {span} is no exon of gene {}; exons are cut wherever one of its isoforms has a border",
+                                        gene.id
                 );
                 match exons.last_mut() {
                     Some((last, sum)) if *last == span => add(sum, reads),
@@ -121,7 +119,7 @@ impl<'a> Directory<'a> {
             let mut weights = Vec::with_capacity(rows.len());
             for &(line, row @ (axis, place, weight)) in &*rows {
                 let is_placed = axis != LocalAxis::Exon || starts_exon(gene, place);
-                ensure!(is_placed, "line {line}: no exon of gene {id} starts at {}", place + 1);
+                ensure!(is_placed, "line {line}: no exon of gene {id} starts at {}", place.one_based());
                 match weights.last() {
                     Some(&(last_axis, last_place, last)) if (last_axis, last_place) == (axis, place) => {
                         ensure!(last == weight, "line {line}: gene {id} has another weight at this place already");

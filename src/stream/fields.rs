@@ -83,7 +83,7 @@ impl<'a> Fields<'a> {
     /// A 1-based coordinate, as a 0-based one.
     #[inline(always)]
     pub fn position(&mut self, what: &str) -> Result<Position> {
-        Ok(self.integer(what, 1, Position::MAX.into())? as Position - 1)
+        Ok(Position(self.integer(what, 1, u32::MAX.into())? as u32 - 1))
     }
 
     pub fn number(&mut self, what: &str) -> Result<f64> {

@@ -169,7 +169,7 @@ pub fn checksum(genes: &Genes) -> String {
     // FNV-1a over 64-bit words, written out because streams are stored and the value may never change.
     let mix = |hash: u64, word: u64| (hash ^ word).wrapping_mul(0x100_0000_01b3);
     let hash = genes.isoforms.iter().fold(0xcbf2_9ce4_8422_2325, |hash, isoform| {
-        let exons = isoform.exons.iter().flat_map(|exon| [exon.start, exon.end]);
+        let exons = isoform.exons.iter().flat_map(|exon| [exon.start.0, exon.end.0]);
         exons.map(u64::from).fold(mix(hash, isoform.exons.len() as u64), mix)
     });
     // The letter keeps R and spreadsheets from taking it for a number.

@@ -18,7 +18,7 @@ pub struct Runs<T> {
 #[derive(Clone, Copy)]
 pub struct Run {
     pub gene: Name,
-    pub locus: Option<(Name, Strand)>,
+    pub location: Option<(Name, Strand)>,
     rows: usize,
 }
 
@@ -60,13 +60,13 @@ impl<T> Runs<T> {
         }
     }
 
-    fn push(&mut self, names: &mut Names, gene: Name, locus: Option<(&[u8], Strand)>, row: (Line, T)) {
-        let locus_of = |run: &Run| run.locus.map(|(contig, strand)| (names.get(contig).as_bytes(), strand));
+    fn push(&mut self, names: &mut Names, gene: Name, location: Option<(&[u8], Strand)>, row: (Line, T)) {
+        let location_of = |run: &Run| run.location.map(|(contig, strand)| (names.get(contig).as_bytes(), strand));
         match self.runs.last_mut() {
-            Some(run) if run.gene.0 == gene.0 && locus_of(run) == locus => run.rows += 1,
+            Some(run) if run.gene.0 == gene.0 && location_of(run) == location => run.rows += 1,
             _ => {
-                let locus = locus.map(|(contig, strand)| (names.add(&contig.to_str_lossy()), strand));
-                self.runs.push(Run { gene, locus, rows: 1 });
+                let location = location.map(|(contig, strand)| (names.add(&contig.to_str_lossy()), strand));
+                self.runs.push(Run { gene, location, rows: 1 });
             }
         }
         self.rows.push(row);
@@ -86,11 +86,11 @@ pub struct GeneRows {
 impl GeneRows {
     pub fn parse_exon(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
         let gene = self.exons.next_gene(&mut self.names, fields)?;
-        let locus = (fields.bytes(), fields.choice("strand", &STRANDS)?);
+        let location = (fields.bytes(), fields.choice("strand", &STRANDS)?);
         let span = Span { start: fields.position("start")?, end: fields.position("end")? + 1 };
         ensure!(span.start < span.end, "the exon ends before it starts");
         let reads = parse_reads(fields)?;
-        self.exons.push(&mut self.names, gene, Some(locus), (line, (span, reads)));
+        self.exons.push(&mut self.names, gene, Some(location), (line, (span, reads)));
         Ok(())
     }
 
@@ -104,16 +104,16 @@ impl GeneRows {
     pub fn parse_local(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
         let gene = self.local.next_gene(&mut self.names, fields)?;
         let row = (fields.choice("axis", &LocalAxis::NAMES)?, fields.position("place")?, fields.weight()? as f32);
-        let locus = match fields.is_done() {
+        let location = match fields.is_done() {
             true => None,
             false => Some((fields.bytes(), choose("strand after the contig", fields.bytes(), &STRANDS)?)),
         };
-        self.local.push(&mut self.names, gene, locus, (line, row));
+        self.local.push(&mut self.names, gene, location, (line, row));
         Ok(())
     }
 }
 
 #[inline]
 fn parse_reads(fields: &mut Fields) -> Result<Oriented> {
-    Ok([fields.count("count of sense reads")?, fields.count("count of antisense reads")?])
+    Ok(Oriented::new(fields.count("count of sense reads")?, fields.count("count of antisense reads")?))
 }

@@ -108,7 +108,7 @@ fn parse_exons(field: &[u8]) -> Result<Box<[Span]>> {
             take_spelled_range(&mut list)
         });
         let (first, end) = range.ok_or_else(|| wrong("list of exons", field, "like 101-200,301-400"))?;
-        exons.push(Span { start: first - 1, end });
+        exons.push(Span::new(first - 1, end));
     }
     if !exons.is_sorted_by(|a, b| a.end < b.start) {
         exons.sort_unstable();

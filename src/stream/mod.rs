@@ -48,7 +48,7 @@ pub struct Stream {
 impl Stream {
     /// The papers' w: the mapped reads or, where the stream does not say, all those in exons.
     pub fn reads(&self) -> u64 {
-        let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| *reads);
+        let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| reads.into_array());
         let stated = self.meta.get("reads").and_then(|reads| reads.parse().ok());
         stated.unwrap_or_else(|| in_exons().fold(0, u64::saturating_add))
     }

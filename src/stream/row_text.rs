@@ -3,7 +3,7 @@
 use super::fields::STRANDS;
 use super::fragment_rows::{REVERSE, SEEN};
 use crate::data::ClassPlace;
-use crate::reference::{Gene, Genes};
+use crate::reference::{Gene, Genes, Opposites, Pair};
 
 const ZEROS: u64 = u64::from_le_bytes([b'0'; 8]);
 
@@ -56,11 +56,17 @@ impl Text {
     }
 
     #[inline(always)]
+    pub fn pair<K: Opposites>(&mut self, values: Pair<K, impl Into<u64>>) -> &mut Self {
+        let [first, second] = values.into_array();
+        self.integer(first).integer(second)
+    }
+
+    #[inline(always)]
     pub fn choice<T: PartialEq>(&mut self, value: T, names: &[(T, &str)]) -> &mut Self {
         self.text(names.iter().find(|(named, _)| *named == value).map_or("", |(_, name)| name))
     }
 
-    pub fn locus(&mut self, genes: &Genes, gene: &Gene) -> &mut Self {
+    pub fn location(&mut self, genes: &Genes, gene: &Gene) -> &mut Self {
         self.text(&genes.contigs[gene.contig]).choice(gene.strand, &STRANDS)
     }
 
@@ -71,7 +77,7 @@ impl Text {
         self.0.extend_from_slice(&[b'\t', flags[0], b'\t', flags[1], b'\t', flags[2]]);
         for end in site.ends {
             match end {
-                Some(position) => self.integer(position + 1),
+                Some(position) => self.integer(position.one_based()),
                 None => self.text("."),
             };
         }

@@ -61,10 +61,10 @@ impl<W: Write> Rows<W> {
             let gene = &genes.genes[gene];
             let is_shared = !curve.weights.is_empty() && directory.is_shared(&gene.id);
             for &(axis, place, weight) in &curve.weights {
-                text.row("lbc").text(&gene.id).choice(axis, &LocalAxis::NAMES).integer(place + 1);
+                text.row("lbc").text(&gene.id).choice(axis, &LocalAxis::NAMES).integer(place.one_based());
                 text.text(ryu::Buffer::new().format(weight).trim_end_matches(".0"));
                 if is_shared {
-                    text.locus(genes, gene);
+                    text.location(genes, gene);
                 }
                 text.end();
             }
@@ -81,9 +81,9 @@ impl<W: Write> Rows<W> {
         self.each(&stream.order(), 4, |text, _, &index| {
             let isoform = &genes.isoforms[index];
             let gene = &genes.genes[isoform.gene];
-            text.row("isoform").text(&isoform.id).text(&gene.id).locus(genes, gene);
+            text.row("isoform").text(&isoform.id).text(&gene.id).location(genes, gene);
             for (index, exon) in isoform.exons.iter().enumerate() {
-                text.after(if index == 0 { b'\t' } else { b',' }, exon.start + 1).after(b'-', exon.end);
+                text.after(if index == 0 { b'\t' } else { b',' }, exon.start.one_based()).after(b'-', exon.end.0);
             }
             if numbered {
                 text.text(&gene.symbol).integer(index as u64 + 1);
@@ -97,12 +97,16 @@ impl<W: Write> Rows<W> {
     fn exons(&mut self, Stream { genes, exons, .. }: &Stream) -> io::Result<()> {
         self.each(exons, 16, |text, gene, counts| {
             let gene = &genes.genes[gene];
-            for &(span, [sense, antisense]) in &counts.exons {
-                text.row("exon").text(&gene.id).locus(genes, gene).integer(span.start + 1).integer(span.end);
-                text.integer(sense).integer(antisense).end();
+            for &(span, reads) in &counts.exons {
+                text.row("exon")
+                    .text(&gene.id)
+                    .location(genes, gene)
+                    .integer(span.start.one_based())
+                    .integer(span.end.0);
+                text.pair(reads).end();
             }
-            for (bin, &[sense, antisense]) in counts.bins.iter().flat_map(|bins| bins.iter().enumerate()) {
-                text.row("bin").text(&gene.id).integer(bin as u64 + 1).integer(sense).integer(antisense).end();
+            for (bin, &reads) in counts.bins.iter().flat_map(|bins| bins.iter().enumerate()) {
+                text.row("bin").text(&gene.id).integer(bin as u64 + 1).pair(reads).end();
             }
         })
     }
@@ -124,7 +128,7 @@ impl<W: Write> Rows<W> {
         })?;
         self.in_ranges(groups, S::GROUP_SIZE, |text, range| {
             counts.visit_cells(range, |cell| {
-                text.row("cell").text(&genes.contigs[cell.contig as usize]).integer(cell.start + 1);
+                text.row("cell").text(&genes.contigs[cell.contig as usize]).integer(cell.start.one_based());
                 for &count in cell.ends.as_flattened() {
                     text.integer(count);
                 }

@@ -11,7 +11,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let mut ids = HashSet::new();
     for isoform in &genes.isoforms {
         assert!(ids.insert(&isoform.id));
-        assert!(isoform.exons.iter().all(|exon| exon.start < exon.end && exon.end <= MAX_POSITION));
+        assert!(isoform.exons.iter().all(|exon| exon.start < exon.end && exon.end.0 <= MAX_POSITION));
         assert!(isoform.exons.windows(2).all(|pair| pair[0].end < pair[1].start));
     }
     let stream = Stream { exons: vec![Default::default(); genes.genes.len()], genes, ..Stream::default() };

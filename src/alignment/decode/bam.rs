@@ -8,6 +8,7 @@ use memchr::memchr;
 use super::batch::{Batch, Fields, Locus, Tags};
 use super::seam::{LARGEST_RECORD, Whole};
 use crate::alignment::contigs::Contigs;
+use crate::reference::Position;
 
 pub const MAGIC: &[u8; 4] = b"BAM\x01";
 
@@ -110,7 +111,7 @@ fn fields(record: &[u8], contigs: usize) -> Result<Fields<'_>> {
 fn locus(contig: i32, position: i32, contigs: usize) -> Result<Option<Locus>> {
     ensure!((-1..contigs as i32).contains(&contig), "contig number {contig} is not in the header");
     ensure!(position >= -1, "position {position} is negative");
-    Ok((contig >= 0 && position >= 0).then_some((contig as u32, position as u32)))
+    Ok((contig >= 0 && position >= 0).then_some((contig as u32, Position(position as u32))))
 }
 
 /// Counts C and G among the first `bases` half-bytes, sixteen at a time.

@@ -148,6 +148,7 @@ fn split_suffix(name: &[u8]) -> (&[u8], u8) {
 
 fn link(first: Option<Locus>, second: Option<Locus>) -> u32 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let number = |locus: Option<Locus>| locus.map_or(u64::MAX, |(contig, at)| u64::from(contig) << 32 | u64::from(at));
+    let number =
+        |locus: Option<Locus>| locus.map_or(u64::MAX, |(contig, at)| u64::from(contig) << 32 | u64::from(at.0));
     ((number(first).wrapping_mul(ODD).rotate_left(32) ^ number(second)).wrapping_mul(ODD) >> 32) as u32
 }

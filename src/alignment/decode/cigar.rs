@@ -14,10 +14,10 @@ pub type Operation = [u8; 4];
 #[inline]
 pub fn walk(cigar: &[Operation], start: Position, blocks: &mut Vec<Span>) -> Result<u64> {
     let mut bases = 0;
-    let (mut start, mut end) = (u64::from(start), u64::from(start));
+    let (mut start, mut end) = (u64::from(start.0), u64::from(start.0));
     let mut close = |start: u64, end: u64| {
         if start < end {
-            blocks.push(Span { start: start as Position, end: end as Position });
+            blocks.push(Span::new(start as u32, end as u32));
         }
     };
     for (index, operation) in cigar.iter().enumerate() {
@@ -41,7 +41,7 @@ pub fn walk(cigar: &[Operation], start: Position, blocks: &mut Vec<Span>) -> Res
             _ => bail!("CIGAR has an unknown operation"),
         }
     }
-    ensure!(end < u64::from(Position::MAX), "CIGAR runs past position {}, the limit", Position::MAX - 1);
+    ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
     close(start, end);
     Ok(bases)
 }

@@ -11,6 +11,7 @@ use super::batch::{Batch, Fields, Locus, Tags};
 use super::cigar::{OPERATIONS, Operation};
 use super::seam::{LARGEST_RECORD, Whole};
 use crate::alignment::contigs::{Contigs, LONGEST_CONTIG};
+use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const LONGEST_NAME: usize = 254;
@@ -182,7 +183,7 @@ fn number(field: &str, text: &[u8], limit: u64) -> Result<u64> {
 
 #[inline]
 fn locus(contig: Option<u32>, field: &str, position: &[u8]) -> Result<Option<Locus>> {
-    Ok(contig.zip((number(field, position, LONGEST_CONTIG.into())? as u32).checked_sub(1)))
+    Ok(contig.zip((number(field, position, LONGEST_CONTIG.into())? as u32).checked_sub(1).map(Position)))
 }
 
 /// Sums bytes without a branch, so that it compiles to vector instructions.

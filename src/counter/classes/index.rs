@@ -99,7 +99,7 @@ impl Index {
         for (&number, isoform) in locus.isoforms.iter().zip(0..) {
             let (first, mut offset) = (exons.len(), 0);
             for &span in &genes.isoforms[number as usize].exons {
-                exons.push(Exon { span, shift: span.start - offset, isoform });
+                exons.push(Exon { span, shift: span.start.0 - offset, isoform });
                 offset += span.length();
             }
             let (last, flanked) = (exons.len() - 1, with_flanks(genes.isoforms[number as usize].span()));
@@ -136,7 +136,7 @@ impl Index {
         }
         if self.exons.len() <= MOST_EXONS {
             black_box([
-                touch(&self.segments, |segment| segment.span.start),
+                touch(&self.segments, |segment| segment.span.start.0),
                 touch(&self.facts, |facts| facts.first_cell),
                 touch(&self.overlaps, |&exon| exon),
                 touch(&self.exons, |exon| exon.shift),
@@ -154,7 +154,7 @@ impl Index {
     #[inline]
     pub fn segment_of(&self, position: Position, guess: usize) -> usize {
         match self.segments.get(guess) {
-            Some(Segment { span, .. }) if position.wrapping_sub(span.start) < span.length() => guess,
+            Some(Segment { span, .. }) if span.contains(position) => guess,
             _ => search(&self.segments, position),
         }
     }
@@ -204,8 +204,8 @@ impl Index {
                 reached = reached.max(self.follow(next, right)?);
             }
             let (isoform, size) = self.isoforms[exon.isoform as usize];
-            let from = left.first.wrapping_sub(exon.shift) as i32;
-            let to = last.wrapping_sub(self.exons[reached].shift) as i32;
+            let from = left.first.0.wrapping_sub(exon.shift) as i32;
+            let to = last.0.wrapping_sub(self.exons[reached].shift) as i32;
             let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
             let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || right.is_none());
             fits.then_some(Match { isoform, to_tip: [from - trim, size - 1 - to - trim], length })

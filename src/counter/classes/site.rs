@@ -80,6 +80,6 @@ impl Exact {
             }
         }
         let step_in = (inwards - outwards).div_euclid(2);
-        position.wrapping_add_signed(if side == 0 { step_in } else { -step_in })
+        Position(position.0.wrapping_add_signed(if side == 0 { step_in } else { -step_in }))
     }
 }

@@ -121,7 +121,7 @@ impl Tables {
     #[inline]
     pub fn cell(&self, index: u32) -> Option<Cell> {
         let few = Some(self.cells[index as usize]).filter(|few| !few.is_empty())?;
-        let mut cell = few.at(0, 0);
+        let mut cell = few.at(0, Default::default());
         let overflow = self.overflow.as_ref().filter(|_| few.ends.as_flattened().iter().any(|&ends| ends >= KEPT));
         overflow.and_then(|more| more.cells.get(&index)).inspect(|more| cell.add(more));
         Some(cell)

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::add;
 use crate::reference::{Position, Span};
 
 /// Outer indices are `[left, right]` ends.
@@ -22,7 +21,7 @@ impl Cell {
         for (sum, ends) in self.ends.as_flattened_mut().iter_mut().zip(other.ends.as_flattened()) {
             *sum = sum.saturating_add(*ends);
         }
-        add(&mut self.gc, other.gc);
+        self.gc = [0, 1].map(|side| self.gc[side].saturating_add(other.gc[side]));
     }
 }
 

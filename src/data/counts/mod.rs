@@ -11,10 +11,10 @@ use anyhow::Result;
 pub use self::cells::{Cell, Cells, FewEnds};
 pub use self::classes::{ClassPlace, Classes};
 pub use self::site::{Seen, Site};
-use crate::reference::Span;
+use crate::reference::{BySense, Opposites, Pair, Span};
 
-/// Reads by orientation: `[sense, antisense]`.
-pub type Oriented = [u64; 2];
+/// Reads by orientation.
+pub type Oriented = BySense<u64>;
 
 /// The counts of the papers' models, for one gene.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -91,6 +91,6 @@ impl FragmentCounts {
 }
 
 /// Adds one pair of counts to another.
-pub fn add(sum: &mut [u64; 2], counts: [u64; 2]) {
-    *sum = [sum[0].saturating_add(counts[0]), sum[1].saturating_add(counts[1])];
+pub fn add<K: Opposites>(sum: &mut Pair<K, u64>, counts: Pair<K, u64>) {
+    *sum = Pair::from_fn(|key| sum[key].saturating_add(counts[key]));
 }

@@ -34,7 +34,7 @@ impl Site {
     /// The leftmost end that is known.
     #[inline]
     pub fn position(&self) -> Position {
-        self.ends[0].or(self.ends[1]).unwrap_or(0)
+        self.ends[0].or(self.ends[1]).unwrap_or_default()
     }
 
     /// The whole site as one number, to store and sort by: position first, so that a locus's classes lie together.
@@ -44,9 +44,9 @@ impl Site {
             | (self.seen as u32) << 17
             | u32::from(self.unspliced) << 16
             | u32::from(self.length);
-        let right = self.ends[1].map_or(0, |right| right + 1);
+        let right = self.ends[1].map_or(0, |right| right.one_based());
         let low = u64::from(self.ends[0].is_some()) << 52 | u64::from(right) << 20 | u64::from(traits);
-        u128::from(self.contig) << Self::BITS_ON_CONTIG | u128::from(self.position()) << 53 | u128::from(low)
+        u128::from(self.contig) << Self::BITS_ON_CONTIG | u128::from(self.position().0) << 53 | u128::from(low)
     }
 
     #[inline]
@@ -54,7 +54,7 @@ impl Site {
         let bit = |at: u32| key >> at & 1 == 1;
         Self {
             contig: (key >> Self::BITS_ON_CONTIG) as u32,
-            ends: [bit(52).then_some((key >> 53) as Position), ((key >> 20) as Position).checked_sub(1)],
+            ends: [bit(52).then_some(Position((key >> 53) as u32)), ((key >> 20) as u32).checked_sub(1).map(Position)],
             reverse: bit(19),
             seen: [Seen::Both, Seen::Left, Seen::Right, Seen::Right][(key >> 17) as usize & 3],
             unspliced: bit(16),

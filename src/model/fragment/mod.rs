@@ -157,7 +157,7 @@ fn sort_into_loci(genes: &Genes, classes: &Classes, loci: &Loci) -> Result<(Vec<
             let guess = isoforms.first().map_or(0, |&isoform| homes[isoform as usize] as usize);
             let is_home = |&locus: &usize| isoforms.iter().all(|&isoform| homes[isoform as usize] as usize == locus);
             let Some(locus) = loci.find(site.contig as usize, site.position(), guess).filter(is_home) else {
-                let (contig, position) = (&genes.contigs[site.contig as usize], site.position() + 1);
+                let (contig, position) = (&genes.contigs[site.contig as usize], site.position().one_based());
                 bail!("the `class` row at {contig}:{position} lies outside its isoforms");
             };
             parts[locus].push(Part { place: place as u32, count: classes.count(class) as f32, shared: false });

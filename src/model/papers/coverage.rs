@@ -3,7 +3,7 @@
 use crate::data::{Coverage, Estimate, GlobalCurve, LocalAxis, LocalCurve, fragments_per_read};
 use crate::model::papers::curves::{Step, bin_steps, stretch};
 use crate::model::papers::{Model, Orientation};
-use crate::reference::{Span, Strand};
+use crate::reference::{BySense, Span, Strand};
 use crate::stream::Stream;
 
 /// Reads per base on each of a gene's exons: `x_j / l_j`, and `w Σ_i b_ij θ_i` for the `[flat, fitted]` estimates.
@@ -20,7 +20,7 @@ pub fn of(
     let orientation = if is_directed { orientation } else { Orientation::Both };
     let cell = |span: Span| {
         let rows = stream.exons[index].exons.iter().map(|&(row, reads)| {
-            let overlap = row.end.min(span.end).saturating_sub(row.start.max(span.start));
+            let overlap = row.overlap(span);
             orientation.reads(reads) as f64 * f64::from(overlap) / f64::from(row.length())
         });
         Coverage { span, observed: rows.sum::<f64>() / f64::from(span.length()), fitted: 0.0, flat: 0.0 }
@@ -57,6 +57,6 @@ pub fn of(
 pub fn sense_share(stream: &Stream) -> Option<f64> {
     let directed = stream.genes.genes.iter().zip(&stream.exons).filter(|(gene, _)| gene.strand != Strand::Unknown);
     let reads = directed.flat_map(|(_, counts)| &counts.exons).map(|(_, reads)| reads.map(|reads| reads as f64));
-    let [sense, antisense] = reads.fold([0.0; 2], |sums, reads| [sums[0] + reads[0], sums[1] + reads[1]]);
+    let [sense, antisense] = reads.sum::<BySense<f64>>().into_array();
     (sense + antisense > 0.0).then(|| sense / (sense + antisense))
 }

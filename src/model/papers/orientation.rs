@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::data::{ExonCounts, Oriented};
-use crate::reference::{Genes, Strand};
+use crate::reference::{BySense, Genes, Position, Strand};
 
 /// The share of reads on one side from which a library is stranded. Real ones have about a half, or over 0.9.
 const STRANDED: f64 = 0.8;
@@ -23,7 +23,7 @@ impl Orientation {
         let stranded = || genes.genes.iter().zip(counts).filter(|(gene, _)| gene.strand != Strand::Unknown);
         let exons = || {
             let exons = stranded().flat_map(|(gene, counts)| counts.exons.iter().map(move |exon| (gene, exon)));
-            exons.filter(|(_, (_, reads))| *reads != [0, 0])
+            exons.filter(|(_, (_, reads))| *reads != Oriented::default())
         };
         let overall = Self::shown_by(exons().map(|(_, &(_, reads))| reads));
         if overall != Self::Both {
@@ -32,7 +32,7 @@ impl Orientation {
         // Where exons of both strands overlap, each read counts on both sides, which can hide a stranded library.
         let mut exons: Vec<_> = exons().map(|(gene, &(span, reads))| (gene.contig, span, gene.strand, reads)).collect();
         exons.par_sort_unstable_by_key(|&(contig, span, ..)| (contig, span.start));
-        let mut reach = (0, 0);
+        let mut reach = (0, Position(0));
         let clusters = exons.chunk_by(|before, next| {
             reach = reach.max((before.0, before.1.end));
             (next.0, next.1.start) < reach
@@ -42,7 +42,7 @@ impl Orientation {
     }
 
     fn shown_by(reads: impl Iterator<Item = Oriented>) -> Self {
-        let [sense, antisense] = reads.fold([0.0; 2], |sums, reads| [0, 1].map(|side| sums[side] + reads[side] as f64));
+        let [sense, antisense] = reads.map(|reads| reads.map(|reads| reads as f64)).sum::<BySense<f64>>().into_array();
         let total = sense + antisense;
         if sense.max(antisense) < STRANDED * total || (sense - antisense).abs() <= BEYOND_CHANCE * total.sqrt() {
             Self::Both
@@ -53,7 +53,8 @@ impl Orientation {
         }
     }
 
-    pub fn reads(self, [sense, antisense]: Oriented) -> u64 {
+    pub fn reads(self, reads: Oriented) -> u64 {
+        let [sense, antisense] = reads.into_array();
         match self {
             Self::Sense => sense,
             Self::Antisense => antisense,

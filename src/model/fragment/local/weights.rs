@@ -24,7 +24,12 @@ pub fn curves(fit: &Fit) -> Vec<(usize, LocalCurve)> {
     for (index, track) in layout.tracks.iter().enumerate().rev().filter(|(index, _)| fit.live[*index]) {
         layout.pieces[track.pieces.clone()].iter().for_each(|piece| owners[piece.slot as usize] = Some(track.gene));
         if tilts[index].abs() > SLIGHT_TILT {
-            weights.push((track.gene, LocalAxis::Tilt, cells.borders[0].max(1), rounded(tilts[index].exp()) as f32));
+            weights.push((
+                track.gene,
+                LocalAxis::Tilt,
+                cells.borders[0].max(Position(1)),
+                rounded(tilts[index].exp()) as f32,
+            ));
         }
     }
     for (slot, gene) in owners.into_iter().enumerate().filter_map(|(slot, gene)| Some((slot, gene?))) {
@@ -75,7 +80,8 @@ pub fn apply<'a>(rates: &mut Rates, annotation: &Genes, curve_of: impl Fn(usize)
                 *local = usable(*local * weight);
             }
         }
-        let factor = between(LocalAxis::Tilt, start, end).first().or(between(LocalAxis::Tilt, 0, 1).first());
+        let factor =
+            between(LocalAxis::Tilt, start, end).first().or(between(LocalAxis::Tilt, Position(0), Position(1)).first());
         let tilt = factor.map_or(0.0, |&(.., factor)| f64::from(factor).clamp(0.05, 20.0).ln());
         members.iter().for_each(|&track| rates.tilts[track] = tilt);
     }

@@ -99,7 +99,7 @@ impl Cells {
     /// One empty cell over a whole contig.
     pub fn whole(gc: Option<f64>) -> Self {
         let gc = gc.map(|percent| [percent.min(100.0) as f32; 2]).into_iter().collect();
-        let (borders, widths) = (vec![0, Position::MAX], vec![Position::MAX as f32]);
+        let (borders, widths) = (vec![Position(0), Position::MAX], vec![u32::MAX as f32]);
         Self { borders, first_slots: [0; 2], widths, exonic: vec![true], ends: vec![[0.0; 2]], gc }
     }
 
@@ -138,8 +138,8 @@ fn cut(library: &Library, index: usize, mut rows: &[Cell]) -> (Vec<Position>, Ve
         rows = &rows[inside..];
         let fine = segment.cells();
         let joined = if segment.exonic { (ENOUGH_ENDS * fine.count as f32 / ends) as u32 } else { 0 };
-        let groups = Pieces::new(Span { start: 0, end: fine.count }, joined.min(MOST_JOINED - 1) + 1);
-        for start in (0..groups.count).map(|group| fine.piece(groups.piece(group).start).start) {
+        let groups = Pieces::new(Span::new(0, fine.count), joined.min(MOST_JOINED - 1) + 1);
+        for start in (0..groups.count).map(|group| fine.piece(groups.piece(group).start.0).start) {
             let continues = segment.exonic && exonic.last() == Some(&true);
             if !(crowded && continues && start - borders[borders.len() - 1] < CROWDED_WIDTH) {
                 borders.push(start);

@@ -100,7 +100,7 @@ impl Offsets<'_> {
             self.before += i64::from(self.exons[self.exon].length());
             self.exon += 1;
         }
-        self.before + i64::from(position) - i64::from(self.exons[self.exon].start)
+        self.before + i64::from(position.0) - i64::from(self.exons[self.exon].start.0)
     }
 }
 
@@ -162,7 +162,7 @@ impl Layout {
         let (tracks, unspliced, pieces, rows, entries) = Default::default();
         let mut layout = Self { cells: Cells::whole(gc), tracks, unspliced, pieces, steps: 0, rows, entries };
         for (index, length) in lengths.iter().enumerate() {
-            let exons = [Span { start: FLANK, end: FLANK + length }].into();
+            let exons = [Span::new(FLANK, FLANK + length)].into();
             layout.add_track(index, &Isoform { id: "".into(), gene: index, exons }, strand);
         }
         layout
@@ -241,7 +241,7 @@ impl Layout {
             let (left, right) = (site.position(), site.ends[1].unwrap_or(site.position()));
             let covering = self.unspliced.iter().zip(self.tracks.len() as u32..);
             for (unspliced, molecule) in covering.filter(|(it, _)| it.span.start <= left && right < it.span.end) {
-                let chance = chance(unspliced.strand, i64::from(right) - i64::from(left)) as f32;
+                let chance = chance(unspliced.strand, i64::from(right.0) - i64::from(left.0)) as f32;
                 if chance > 0.0 {
                     self.entries.push(Entry { molecule, places: [0; 2], chance });
                 }
