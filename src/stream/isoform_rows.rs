@@ -7,7 +7,24 @@ use rustc_hash::FxHashMap;
 use super::block::Line;
 use super::fields::{Fields, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
+use super::row_text::Text;
 use crate::reference::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+
+/// `numbered` where `class` rows refer to it.
+pub fn write_isoform(text: &mut Text, genes: &Genes, index: usize, numbered: bool) {
+    let isoform = &genes.isoforms[index];
+    let gene = &genes.genes[isoform.gene];
+    text.row("isoform").text(&isoform.id).text(&gene.id).location(genes, gene);
+    for (index, exon) in isoform.exons.iter().enumerate() {
+        text.after(if index == 0 { b'\t' } else { b',' }, exon.start.one_based()).after(b'-', exon.end.0);
+    }
+    if numbered {
+        text.text(&gene.symbol).integer(index as u64 + 1);
+    } else if !gene.symbol.is_empty() {
+        text.text(&gene.symbol);
+    }
+    text.end();
+}
 
 struct Row {
     line: Line,

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::assemble::Directory;
 use super::fragment_rows::checksum;
+use super::isoform_rows::write_isoform;
 use super::row_text::Text;
 use super::{Stream, VERSION};
 use crate::data::{Axis, FragmentSource, GlobalCurve, LocalAxis, LocalCurve, Unit};
@@ -24,7 +25,7 @@ impl Stream {
         rows.each(&Vec::from_iter(&self.tallies), 1, |text, _, ((unit, fate), count)| {
             text.row("tally").choice(*unit, &Unit::NAMES).text(fate).integer(**count).end();
         })?;
-        rows.isoforms(self, fragments.is_some())?;
+        rows.each(&self.order(), 4, |text, _, &index| write_isoform(text, &self.genes, index, fragments.is_some()))?;
         rows.exons(self)?;
         fragments.into_iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;
@@ -74,24 +75,6 @@ impl<W: Write> Rows<W> {
     pub fn end(mut self) -> io::Result<()> {
         self.0.write_all(b"end\n")?;
         self.0.flush()
-    }
-
-    fn isoforms(&mut self, stream: &Stream, numbered: bool) -> io::Result<()> {
-        let genes = &stream.genes;
-        self.each(&stream.order(), 4, |text, _, &index| {
-            let isoform = &genes.isoforms[index];
-            let gene = &genes.genes[isoform.gene];
-            text.row("isoform").text(&isoform.id).text(&gene.id).location(genes, gene);
-            for (index, exon) in isoform.exons.iter().enumerate() {
-                text.after(if index == 0 { b'\t' } else { b',' }, exon.start.one_based()).after(b'-', exon.end.0);
-            }
-            if numbered {
-                text.text(&gene.symbol).integer(index as u64 + 1);
-            } else if !gene.symbol.is_empty() {
-                text.text(&gene.symbol);
-            }
-            text.end();
-        })
     }
 
     fn exons(&mut self, Stream { genes, exons, .. }: &Stream) -> io::Result<()> {
