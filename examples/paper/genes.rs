@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 use nurd::data::{ExonCounts, Oriented};
 use nurd::model::papers::curves::{ENOUGH_GENES, ENOUGH_READS, Step, stretch};
-use nurd::reference::{GenesBuilder, NewIsoform, Span, Strand};
+use nurd::reference::{GenesBuilder, Labels, NewIsoform, Span, Strand};
 use nurd::stream::Stream;
 use rand::prelude::*;
 use rand_distr::Poisson;
@@ -133,7 +133,7 @@ impl Draft {
     fn add_isoform(&mut self, strand: Strand, exons: Box<[Span]>) {
         let gene = &format!("G{}", self.counts.len());
         let id = &format!("{gene}.{}", self.levels.len());
-        self.genes.push(NewIsoform { id, gene, symbol: "", contig: gene, strand, exons });
+        self.genes.push(NewIsoform { id, gene, labels: Labels::default(), contig: gene, strand, exons });
     }
 }
 

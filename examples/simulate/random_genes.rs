@@ -1,6 +1,6 @@
 //! A random annotation with the sizes and the kinds of isoforms that mammals have.
 
-use nurd::reference::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+use nurd::reference::{Genes, GenesBuilder, Labels, NewIsoform, Span, Strand};
 use rand::prelude::*;
 
 use crate::Random;
@@ -14,7 +14,7 @@ pub fn draw(genes: usize, seed: u64) -> Genes {
     let random = &mut Random::seed_from_u64(!seed);
     let (mut builder, mut ends) = (GenesBuilder::default(), [0; CONTIGS.len()]);
     for index in 0..genes {
-        let (gene, symbol, contig) = (format!("G{}", index + 1), "", index * CONTIGS.len() / genes);
+        let (gene, labels, contig) = (format!("G{}", index + 1), Labels::default(), index * CONTIGS.len() / genes);
         let isoforms = isoforms(random);
         let strand = if random.random() { Strand::Forward } else { Strand::Reverse };
         let start = ends[contig] + random.random_range(1000..5000);
@@ -28,7 +28,7 @@ pub fn draw(genes: usize, seed: u64) -> Genes {
             let mut exons: Box<[Span]> = exons.iter().map(place).collect();
             exons.sort_unstable();
             let id = &format!("{gene}.{}", rank + 1);
-            builder.push(NewIsoform { id, gene: &gene, symbol, contig: CONTIGS[contig], strand, exons });
+            builder.push(NewIsoform { id, gene: &gene, labels, contig: CONTIGS[contig], strand, exons });
         }
     }
     builder.finish()

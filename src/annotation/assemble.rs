@@ -4,17 +4,16 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part, Parts};
 use super::transcript::{self, Transcript};
 use super::{MAX_EXONS, MAX_ISOFORM_LENGTH, copies, foreign};
-use crate::reference::{Genes, GenesBuilder, NewIsoform};
+use crate::reference::{Genes, GenesBuilder, Labels, Name, Names, NewIsoform};
 
 /// More levels than real files have between a transcript and its gene. The bound ends a cycle of parents.
 const MAX_ANCESTORS: usize = 8;
 
-pub fn genes(Parts { mut parts, names, symbols, parents, mut notes, .. }: Parts) -> Result<(Genes, Notes)> {
+pub fn genes(Parts { mut parts, names, symbols, parents, circular, mut notes, .. }: Parts) -> Result<(Genes, Notes)> {
     parts.par_sort_unstable_by_key(|part| (part.id, part.contig, part.line));
     let file = File::new(&parts, &names, &parents);
     let batches = parts.par_chunk_by(|a, b| a.id == b.id).fold(Batch::default, |mut batch, parts| {
@@ -32,6 +31,7 @@ pub fn genes(Parts { mut parts, names, symbols, parents, mut notes, .. }: Parts)
     transcripts.par_sort_unstable_by_key(|transcript| (transcript.line, transcript.id));
 
     let mut builder = GenesBuilder::default();
+    circular.iter().for_each(|&(contig, length)| builder.mark_circular(&names[contig], length));
     for Transcript { id, distinct_name, gene, contig, strand, line, exons } in transcripts {
         // The parent of a mature miRNA is its precursor, and the gene lies above that.
         let ancestors = std::iter::successors(Some(gene), |child| parents.get(child).copied());
@@ -45,7 +45,14 @@ pub fn genes(Parts { mut parts, names, symbols, parents, mut notes, .. }: Parts)
             "line {line}: {id} is {length} bases long, past the limit of {MAX_ISOFORM_LENGTH}"
         );
         let gene = if gene == Name::NONE { id } else { &names[gene] };
-        builder.push(NewIsoform { id, gene, symbol, contig: &names[contig], strand, exons });
+        builder.push(NewIsoform {
+            id,
+            gene,
+            labels: Labels { symbol, ..Labels::default() },
+            contig: &names[contig],
+            strand,
+            exons,
+        });
     }
     Ok((builder.finish(), notes))
 }

@@ -1,9 +1,8 @@
 //! Divides the parts that share an id and a contig into transcripts.
 
-use super::names::Name;
 use super::notes::Cause;
 use super::parts::{Kind, Part};
-use crate::reference::{Span, Strand};
+use crate::reference::{Name, Span, Strand};
 
 /// No intron is known to be longer; gffread parts transcripts at this distance too.
 const LONGEST_INTRON: u32 = 7_000_000;

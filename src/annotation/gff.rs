@@ -7,10 +7,9 @@ use smallvec::SmallVec;
 
 use super::attributes::{self, Attributes};
 use super::columns::{self, Columns, position};
-use super::names::Name;
 use super::notes::Cause;
 use super::parts::{Kind, Part, Parts};
-use crate::reference::{Position, Span, Strand};
+use crate::reference::{Name, Position, Span, Strand};
 
 /// A CDS follows its exon, and a UTR all the exons of its transcript, which are seldom more than this.
 const RECENT_EXONS: usize = 32;
@@ -59,6 +58,10 @@ impl Parser {
         let is_child = kind == Kind::Gene && !attributes.parents.is_empty() && feature.ends_with(b"pseudogene");
         let kind = if is_child { Kind::Transcript } else { kind };
         let place = |line| placed(kind, line, contig, [start, end], strand);
+        if kind == Kind::Other && start == b"1" && column.contains_str("Is_circular=true") {
+            let contig = parts.names.add(&attributes.decoded(contig));
+            parts.circular.extend(position(end)?.map(|end| (contig, end.0)));
+        }
         if kind.declares() {
             attributes.complete()?;
             self.exons.clear();

@@ -11,7 +11,6 @@ mod copies;
 mod dialect;
 mod foreign;
 mod gff;
-mod names;
 mod notes;
 mod parts;
 mod table;

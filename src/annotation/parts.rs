@@ -2,9 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
-use crate::reference::{Span, Strand};
+use crate::reference::{Name, Names, Span, Strand};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -60,6 +59,8 @@ pub struct Parts {
     pub symbols: FxHashMap<Name, Name>,
     /// The `Parent` of each GFF3 transcript.
     pub parents: FxHashMap<Name, Name>,
+    /// Circular contigs and their lengths.
+    pub circular: Vec<(Name, u32)>,
     pub notes: Notes,
     /// The lines so far, including the one being parsed.
     pub lines: u32,
@@ -89,6 +90,7 @@ impl Parts {
         for (id, parent) in next.parents {
             self.parents.entry(renamed(id)).or_insert(renamed(parent));
         }
+        self.circular.extend(next.circular.iter().map(|&(contig, length)| (renamed(contig), length)));
         self.notes.append(next.notes, self.lines);
         self.lines += next.lines;
     }

@@ -1,9 +1,8 @@
 //! Makes a valid transcript of its pieces, and gives copies distinct names.
 
-use super::names::{Name, Names};
 use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part};
-use crate::reference::{Span, Strand};
+use crate::reference::{Name, Names, Span, Strand};
 
 /// Few introns are longer, so where only the id joins two exons across more, the user is told.
 const RARE_INTRON: u32 = 500_000;

@@ -72,14 +72,15 @@ fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
     Ok(())
 }
 
-/// Symbols are labels, and may differ.
+/// Labels may differ.
 fn difference(one: &Genes, other: &Genes) -> Option<String> {
     if one.isoforms.len() != other.isoforms.len() {
         return Some(format!("{} isoforms against {}", other.isoforms.len(), one.isoforms.len()));
     }
     let (a, b) = one.isoforms.iter().zip(&other.isoforms).find(|(a, b)| {
         let (x, y) = (&one.genes[a.gene], &other.genes[b.gene]);
-        a != b || (&x.id, &one.contigs[x.contig], x.strand) != (&y.id, &other.contigs[y.contig], y.strand)
+        (&a.id, a.gene, &a.exons) != (&b.id, b.gene, &b.exons)
+            || (&x.id, &one.contigs[x.contig], x.strand) != (&y.id, &other.contigs[y.contig], y.strand)
     })?;
     Some(if a.id == b.id {
         format!("isoform {} differs", a.id)

@@ -1,11 +1,33 @@
 //! Genes and isoforms, whatever file they came from.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::coordinates::{Span, Strand};
+use super::names::{Name, Names};
+
+/// What an annotation says of an isoform beside its structure. Each is empty where it says nothing.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Labels<T> {
+    /// The symbol of its gene. StringTie joins genes, so the isoforms of one gene id may differ in it.
+    pub symbol: T,
+    pub biotype: T,
+    /// StringTie's `ref_gene_id`: its gene in the annotation that guided the assembly.
+    pub ref_gene: T,
+}
+
+impl<T> Labels<T> {
+    pub fn map<U>(self, mut f: impl FnMut(T) -> U) -> Labels<U> {
+        Labels { symbol: f(self.symbol), biotype: f(self.biotype), ref_gene: f(self.ref_gene) }
+    }
+
+    pub fn zip<U>(self, Labels { symbol, biotype, ref_gene }: Labels<U>) -> Labels<(T, U)> {
+        Labels { symbol: (self.symbol, symbol), biotype: (self.biotype, biotype), ref_gene: (self.ref_gene, ref_gene) }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Isoform {
@@ -14,6 +36,8 @@ pub struct Isoform {
     pub gene: usize,
     /// Ascending, at least one; none is empty, and no two overlap or touch.
     pub exons: Box<[Span]>,
+    /// Read through [`Genes::labels`].
+    pub labels: Labels<Name>,
 }
 
 impl Isoform {
@@ -31,8 +55,6 @@ impl Isoform {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Gene {
     pub id: Box<str>,
-    /// Empty where the annotation gives none.
-    pub symbol: Box<str>,
     /// An index into [`Genes::contigs`].
     pub contig: usize,
     pub strand: Strand,
@@ -46,13 +68,17 @@ pub struct Genes {
     pub contigs: Vec<Box<str>>,
     pub genes: Vec<Gene>,
     pub isoforms: Vec<Isoform>,
+    /// The length of each circular contig, by its index. As in GFF3, an isoform that crosses the origin runs on past
+    /// that length: its base at `length + 1` is the contig's first.
+    pub circular: BTreeMap<usize, u32>,
+    label_texts: Names,
 }
 
 /// An isoform as a file gives it.
 pub struct NewIsoform<'a> {
     pub id: &'a str,
     pub gene: &'a str,
-    pub symbol: &'a str,
+    pub labels: Labels<&'a str>,
     pub contig: &'a str,
     pub strand: Strand,
     /// As [`Isoform::exons`].
@@ -65,11 +91,12 @@ pub struct GenesBuilder {
     built: Genes,
     contigs: FxHashMap<Box<str>, usize>,
     genes: HashTable<usize>,
+    circular: Vec<(Box<str>, u32)>,
 }
 
 impl GenesBuilder {
     pub fn push(&mut self, new: NewIsoform) {
-        let Genes { contigs, genes, isoforms } = &mut self.built;
+        let Genes { contigs, genes, isoforms, label_texts, .. } = &mut self.built;
         let contig = self.contigs.get(new.contig).copied().unwrap_or_else(|| {
             self.contigs.insert(new.contig.into(), contigs.len());
             contigs.push(new.contig.into());
@@ -84,19 +111,45 @@ impl GenesBuilder {
         );
         let gene = *entry.or_insert(genes.len()).get();
         if gene == genes.len() {
-            let (id, symbol) = (new.gene.into(), new.symbol.into());
-            genes.push(Gene { id, symbol, contig, strand: new.strand, isoforms: Vec::new() });
+            genes.push(Gene { id: new.gene.into(), contig, strand: new.strand, isoforms: Vec::new() });
         }
         genes[gene].isoforms.push(isoforms.len());
-        isoforms.push(Isoform { id: new.id.into(), gene, exons: new.exons });
+        // Most labels are those of the isoform before.
+        let before = isoforms.last().map(|isoform| isoform.labels).unwrap_or_default();
+        let name = |(text, before): (&str, Name)| match text {
+            "" => Name::NONE,
+            _ if *text == label_texts[before] => before,
+            _ => label_texts.add_text(text),
+        };
+        isoforms.push(Isoform { id: new.id.into(), gene, exons: new.exons, labels: new.labels.zip(before).map(name) });
     }
 
-    pub fn finish(self) -> Genes {
+    /// Has no effect on a contig that gets no isoform.
+    pub fn mark_circular(&mut self, contig: &str, length: u32) {
+        self.circular.push((contig.into(), length));
+    }
+
+    pub fn finish(mut self) -> Genes {
+        let known = |(name, length): &(Box<str>, u32)| Some((*self.contigs.get(name)?, *length));
+        self.built.circular = self.circular.iter().filter_map(known).collect();
         self.built
     }
 }
 
 impl Genes {
+    pub fn labels(&self, isoform: &Isoform) -> Labels<&str> {
+        isoform.labels.map(|name| &self.label_texts[name])
+    }
+
+    /// The symbols of a gene's isoforms, each once, joined by commas.
+    pub fn symbol(&self, gene: &Gene) -> String {
+        let mut symbols: Vec<Name> = gene.isoforms.iter().map(|&index| self.isoforms[index].labels.symbol).collect();
+        symbols.sort_unstable();
+        symbols.dedup();
+        let texts = symbols.into_iter().filter(|&name| name != Name::NONE).map(|name| &self.label_texts[name]);
+        texts.collect::<Vec<_>>().join(",")
+    }
+
     /// The papers' exons of a gene: its exonic bases, cut wherever one of its isoforms has a border. Ascending.
     pub fn exon_parts(&self, gene: &Gene) -> Vec<Span> {
         let exons = gene.isoforms.iter().flat_map(|&isoform| &self.isoforms[isoform].exons);

@@ -3,8 +3,10 @@
 mod coordinates;
 mod genes;
 pub mod loci;
+mod names;
 mod pairs;
 
 pub use coordinates::{Position, Span, Strand};
-pub use genes::{Gene, Genes, GenesBuilder, Isoform, NewIsoform};
+pub use genes::{Gene, Genes, GenesBuilder, Isoform, Labels, NewIsoform};
+pub use names::{Name, Names};
 pub use pairs::*;

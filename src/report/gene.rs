@@ -98,7 +98,7 @@ impl<'a> Comparison<'a> {
         };
         Change {
             id: gene.id.to_string(),
-            symbol: gene.symbol.to_string(),
+            symbol: self.genes.symbol(gene),
             fragments: isoforms.iter().map(|&isoform| self.corrected[isoform].count).sum(),
             points: self.points(isoforms),
             has_new_major: major(|shares| shares.plain) != major(|shares| shares.corrected),
@@ -148,7 +148,8 @@ impl<'a> Comparison<'a> {
 /// The genes with this id or symbol; failing that, in any case and without a version such as `.12`.
 pub fn genes_named(genes: &Genes, name: &str) -> Vec<usize> {
     let matching = |is_match: &dyn Fn(&str) -> bool| {
-        let found = genes.genes.iter().enumerate().filter(|(_, gene)| is_match(&gene.id) || is_match(&gene.symbol));
+        let found =
+            genes.genes.iter().enumerate().filter(|(_, gene)| is_match(&gene.id) || is_match(&genes.symbol(gene)));
         found.map(|(index, _)| index).collect::<Vec<_>>()
     };
     let loosely = |known: &str| {

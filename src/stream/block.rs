@@ -88,6 +88,7 @@ impl Block {
             b"lbc" => self.genes.parse_local(line, fields)?,
             b"bin" => self.genes.parse_bin(line, fields)?,
             b"isoform" => return self.isoforms.parse(line, fields),
+            b"circular" => self.isoforms.parse_circular(fields)?,
             _ => {
                 let Some(row) = parse_rare(kind, fields)? else {
                     fields.skip_row();

@@ -1,4 +1,6 @@
-//! The `isoform` rows.
+//! The `isoform` and `circular` rows.
+
+use std::io::{self, Write};
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
@@ -8,7 +10,7 @@ use super::block::Line;
 use super::fields::{Fields, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
 use super::row_text::Text;
-use crate::reference::{Genes, GenesBuilder, NewIsoform, Span, Strand};
+use crate::reference::{Genes, GenesBuilder, Labels, NewIsoform, Span, Strand};
 
 /// `numbered` where `class` rows refer to it.
 pub fn write_isoform(text: &mut Text, genes: &Genes, index: usize, numbered: bool) {
@@ -18,18 +20,26 @@ pub fn write_isoform(text: &mut Text, genes: &Genes, index: usize, numbered: boo
     for (index, exon) in isoform.exons.iter().enumerate() {
         text.after(if index == 0 { b'\t' } else { b',' }, exon.start.one_based()).after(b'-', exon.end.0);
     }
-    if numbered {
-        text.text(&gene.symbol).integer(index as u64 + 1);
-    } else if !gene.symbol.is_empty() {
-        text.text(&gene.symbol);
-    }
-    text.end();
+    let Labels { symbol, biotype, ref_gene } = genes.labels(isoform);
+    let mut digits = itoa::Buffer::new();
+    let further = [symbol, if numbered { digits.format(index + 1) } else { "" }, biotype, ref_gene];
+    let used = further.iter().rposition(|column| !column.is_empty()).map_or(0, |last| last + 1);
+    further[..used].iter().fold(text, |text, column| text.text(column)).end();
+}
+
+pub fn write_circular(out: &mut impl Write, genes: &Genes) -> io::Result<()> {
+    genes
+        .circular
+        .iter()
+        .try_for_each(|(&contig, length)| writeln!(out, "circular\t{}\t{length}", genes.contigs[contig]))
 }
 
 struct Row {
     line: Line,
-    /// The id, gene, contig and symbol.
-    names: [Name; 4],
+    id: Name,
+    gene: Name,
+    contig: Name,
+    labels: Labels<Name>,
     strand: Strand,
     exons: Box<[Span]>,
     /// What classes call it.
@@ -41,6 +51,8 @@ struct Row {
 pub struct IsoformRows {
     names: Names,
     rows: Vec<Row>,
+    /// Contigs and their lengths.
+    circular: Vec<(Name, u32)>,
 }
 
 impl IsoformRows {
@@ -49,10 +61,19 @@ impl IsoformRows {
         let (id, gene, contig) = (fields.text("id")?, fields.text("gene")?, fields.text("contig")?);
         let strand = fields.choice("strand", &STRANDS)?;
         let exons = parse_exons(fields.long_bytes())?;
-        let names = [id, gene, contig, &fields.optional().to_str_lossy()].map(|name| self.names.add(name));
+        let [id, gene, contig] = [id, gene, contig].map(|name| self.names.add(name));
+        let symbol = fields.optional();
         let number = if fields.is_done() { None } else { fields.count("number").ok() };
-        self.rows.push(Row { line, names, strand, exons, number });
+        let labels = Labels { symbol, biotype: fields.optional(), ref_gene: fields.optional() };
+        let labels = labels.map(|label| self.names.add(&label.to_str_lossy()));
+        self.rows.push(Row { line, id, gene, contig, labels, strand, exons, number });
         fields.skip_row();
+        Ok(())
+    }
+
+    pub fn parse_circular(&mut self, fields: &mut Fields) -> Result<()> {
+        let contig = self.names.add(fields.text("contig")?);
+        self.circular.push((contig, fields.integer("length", 1, u32::MAX.into())? as u32));
         Ok(())
     }
 }
@@ -67,9 +88,11 @@ pub struct Isoforms {
 
 impl Isoforms {
     pub fn append(&mut self, block: IsoformRows, first_line: Line) {
-        for Row { line, names, strand, exons, number } in block.rows {
-            let [id, gene, contig, symbol] = names.map(|name| block.names.get(name));
-            self.builder.push(NewIsoform { id, gene, symbol, contig, strand, exons });
+        let text = |name| block.names.get(name);
+        block.circular.iter().for_each(|&(contig, length)| self.builder.mark_circular(text(contig), length));
+        for Row { line, id, gene, contig, labels, strand, exons, number } in block.rows {
+            let [id, gene, contig] = [id, gene, contig].map(text);
+            self.builder.push(NewIsoform { id, gene, labels: labels.map(text), contig, strand, exons });
             self.rows.push((number, first_line + line));
         }
     }
@@ -91,13 +114,14 @@ impl Isoforms {
                 builder.push(NewIsoform {
                     id,
                     gene: &gene.id,
-                    symbol: &gene.symbol,
+                    labels: genes.labels(isoform),
                     contig,
                     strand: gene.strand,
                     exons,
                 });
                 reordered[row] = index;
             }
+            genes.circular.iter().for_each(|(&contig, &length)| builder.mark_circular(&genes.contigs[contig], length));
             genes = builder.finish();
         }
         Ok((genes, self.rows.into_iter().map(|(_, line)| line).collect(), reordered))

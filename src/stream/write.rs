@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::assemble::Directory;
 use super::fragment_rows::checksum;
-use super::isoform_rows::write_isoform;
+use super::isoform_rows::{write_circular, write_isoform};
 use super::row_text::Text;
 use super::{Stream, VERSION};
 use crate::data::{Axis, FragmentSource, GlobalCurve, LocalAxis, LocalCurve, Unit};
@@ -26,6 +26,7 @@ impl Stream {
             text.row("tally").choice(*unit, &Unit::NAMES).text(fate).integer(**count).end();
         })?;
         rows.each(&self.order(), 4, |text, _, &index| write_isoform(text, &self.genes, index, fragments.is_some()))?;
+        write_circular(&mut rows.0, &self.genes)?;
         rows.exons(self)?;
         fragments.into_iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;

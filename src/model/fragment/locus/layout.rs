@@ -163,7 +163,7 @@ impl Layout {
         let mut layout = Self { cells: Cells::whole(gc), tracks, unspliced, pieces, steps: 0, rows, entries };
         for (index, length) in lengths.iter().enumerate() {
             let exons = [Span::new(FLANK, FLANK + length)].into();
-            layout.add_track(index, &Isoform { id: "".into(), gene: index, exons }, strand);
+            layout.add_track(index, &Isoform { id: "".into(), gene: index, exons, labels: Default::default() }, strand);
         }
         layout
     }

@@ -23,6 +23,7 @@ impl Name {
     }
 }
 
+#[derive(Clone, Debug)]
 pub struct Names {
     text: String,
     /// Where each name starts in `text`, and where the last one ends.
@@ -36,6 +37,12 @@ impl Default for Names {
         let mut names = Self { text: String::new(), borders: vec![0], table: HashTable::new() };
         names.add_text("");
         names
+    }
+}
+
+impl PartialEq for Names {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
     }
 }
 
