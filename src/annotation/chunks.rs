@@ -1,29 +1,27 @@
-//! Cuts a text into chunks of whole lines, parses them on all threads and joins the results in file order.
+//! Parses chunks of whole lines on all threads and joins the results in file order.
 
 use std::collections::BTreeMap;
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, bail};
 use rayon::prelude::*;
 
 use super::MAX_LINE_BYTES;
 use super::dialect::{Dialect, Preamble};
 use super::parts::Parts;
-
-/// Small enough to be in the core's cache still when it is parsed.
-const CHUNK_BYTES: u64 = 1 << 18;
+use crate::io::LineChunks;
 
 pub fn parse(text: Box<dyn Read + Send>) -> Result<Parts> {
-    let mut chunks = Chunks { text, rest: Vec::new(), taken: 0 };
+    let mut chunks = Chunks { lines: LineChunks::new(text, MAX_LINE_BYTES), taken: 0 };
     let (mut parts, mut chunk, mut preamble) = (Parts::default(), Vec::new(), Preamble::default());
     let dialect = loop {
         if !chunks.fill(&mut chunk).map_err(|error| error.at(parts.lines + 1))? {
             return Err(preamble.refusal());
         }
         if let Some((dialect, start)) = preamble.skip(&chunk, &mut parts)? {
-            chunks.rest.splice(..0, chunk.drain(start..));
+            chunks.lines.put_back(&chunk[start..]);
             break dialect;
         }
     };
@@ -70,9 +68,7 @@ fn parse_chunk(dialect: Dialect, chunk: &[u8]) -> Parsed {
 }
 
 struct Chunks {
-    text: Box<dyn Read + Send>,
-    /// What was read past the last chunk.
-    rest: Vec<u8>,
+    lines: LineChunks,
     taken: usize,
 }
 
@@ -84,25 +80,12 @@ impl Chunks {
 
     /// Replaces `chunk` by the next lines. False at the end of the text.
     fn fill(&mut self, chunk: &mut Vec<u8>) -> Result<bool, Fault> {
-        chunk.clear();
-        chunk.append(&mut self.rest);
-        let mut searched = 0;
-        loop {
-            let added = self.text.by_ref().take(CHUNK_BYTES).read_to_end(chunk).map_err(Fault::Reading)?;
-            end_lines_in_lf(&mut chunk[searched..]);
-            let unsearched = &chunk[searched..];
-            if searched + memchr::memchr(b'\n', unsearched).unwrap_or(unsearched.len()) > MAX_LINE_BYTES {
-                return Err(Fault::Line(anyhow!("longer than the limit of {} MiB", MAX_LINE_BYTES >> 20)));
-            }
-            if added == 0 {
-                return Ok(!chunk.is_empty());
-            }
-            if let Some(last) = memchr::memrchr(b'\n', unsearched) {
-                self.rest.extend(chunk.drain(searched + last + 1..));
-                return Ok(true);
-            }
-            searched = chunk.len();
-        }
+        let filled = self.lines.fill(chunk).map_err(|error| match error.kind() {
+            ErrorKind::QuotaExceeded => Fault::Line(error.into()),
+            _ => Fault::Reading(error),
+        })?;
+        end_lines_in_lf(chunk);
+        Ok(filled)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Opens a file or stdin.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Cursor, IsTerminal, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -30,6 +30,13 @@ impl Input {
         }
         Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
     }
+}
+
+/// Up to `size` bytes from the start of an input, and the whole input again.
+pub fn peek(mut input: Box<dyn Read + Send>, size: usize) -> io::Result<(Vec<u8>, Box<dyn Read + Send>)> {
+    let mut start = Vec::new();
+    input.by_ref().take(size as u64).read_to_end(&mut start)?;
+    Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
 }
 
 /// Stdin, as a pipe that takes a fast writer about a millisecond to fill.

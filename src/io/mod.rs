@@ -2,9 +2,11 @@
 
 mod gzip;
 mod input;
+mod lines;
 mod pipeline;
 pub mod whole;
 
 pub use gzip::inflated;
-pub use input::Input;
+pub use input::{Input, peek};
+pub use lines::{LineChunks, whole_lines};
 pub use pipeline::{alongside, write_chunks};

@@ -1,21 +1,15 @@
 //! Cuts a stream's text into blocks of whole lines, and undoes what editors and R do to it.
 
-use std::io::Read;
+use std::io::{ErrorKind, Read};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
-use crate::io::inflated;
+use crate::io::{LineChunks, inflated};
 
-/// Small enough to stay in cache from reading to parsing.
-const BLOCK: usize = 1 << 18;
 const LONGEST_LINE: usize = 64 << 20;
 
-pub struct Text {
-    reader: Box<dyn Read + Send>,
-    /// The start of the next block.
-    carried: Vec<u8>,
-}
+pub struct Text(LineChunks);
 
 impl Text {
     pub fn new(reader: Box<dyn Read + Send>) -> Result<Self> {
@@ -29,7 +23,9 @@ impl Text {
             }
             _ => {}
         }
-        Ok(Self { reader, carried: start })
+        let mut chunks = LineChunks::new(reader, LONGEST_LINE);
+        chunks.put_back(&start);
+        Ok(Self(chunks))
     }
 
     /// Up to `blocks` blocks; none at the end.
@@ -38,21 +34,10 @@ impl Text {
     }
 
     fn block(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut block = std::mem::take(&mut self.carried);
-        loop {
-            let held = block.len();
-            ensure!(held <= LONGEST_LINE, "a line is longer than the limit of {} MiB", LONGEST_LINE >> 20);
-            block.reserve(BLOCK);
-            if self.reader.by_ref().take(BLOCK as u64).read_to_end(&mut block)? < BLOCK {
-                return Ok(Some(block).filter(|block| !block.is_empty()));
-            }
-            // A CR in the last byte may be half of a CRLF.
-            let fresh = &block[held..block.len() - 1];
-            if let Some(last) = memchr::memrchr(b'\n', fresh).or_else(|| memchr::memrchr(b'\r', fresh)) {
-                let end = held + last + 1 + usize::from(block[held + last..].starts_with(b"\r\n"));
-                self.carried = block.split_off(end);
-                return Ok(Some(block));
-            }
+        let mut block = Vec::new();
+        match self.0.fill(&mut block) {
+            Err(error) if error.kind() == ErrorKind::QuotaExceeded => bail!("a line is {error}"),
+            filled => Ok(filled?.then_some(block)),
         }
     }
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memchr_iter};
 use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Fields, Locus, Tags};
@@ -50,7 +50,7 @@ fn read_header_line(line: &[u8], contigs: &mut Contigs) -> Result<()> {
 }
 
 pub fn whole_lines(bytes: &[u8]) -> Whole {
-    Whole { bytes: memrchr(b'\n', bytes).map_or(0, |at| at + 1), records: memchr_iter(b'\n', bytes).count() as u64 }
+    Whole { bytes: crate::io::whole_lines(bytes), records: memchr_iter(b'\n', bytes).count() as u64 }
 }
 
 /// Decodes the lines that follow the file's first `before`.

@@ -1,13 +1,13 @@
 //! A file's bytes in chunks, whether it is plain, gzip or BGZF.
 
-use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::ops::Range;
 
-use anyhow::{Result, bail};
-use flate2::bufread::MultiGzDecoder;
+use anyhow::Result;
 use libdeflater::Decompressor;
 
 use super::bgzf;
+use crate::io::{inflated, peek};
 
 /// Small enough to stay in a core's cache, large enough to hold both mates of most pairs.
 const CHUNK: usize = 1 << 19;
@@ -34,18 +34,12 @@ pub struct Chunk {
 }
 
 impl Source {
-    pub fn new(mut input: Bytes) -> Result<Self> {
-        let mut start = Vec::new();
-        input.by_ref().take(bgzf::HEADER as u64).read_to_end(&mut start)?;
-        let is_bgzf = !start.is_empty() && bgzf::could_start_block(&start);
-        let is_gzip = start.starts_with(&[0x1f, 0x8b]);
-        let input: Bytes = Box::new(Cursor::new(start).chain(input));
-        Ok(if is_bgzf {
+    pub fn new(input: Bytes) -> Result<Self> {
+        let (start, input) = peek(input, bgzf::HEADER)?;
+        Ok(if !start.is_empty() && bgzf::could_start_block(&start) {
             Self::Bgzf(bgzf::Reader::new(BufReader::with_capacity(1 << 16, input)))
-        } else if is_gzip {
-            Self::Plain(Box::new(MultiGzDecoder::new(BufReader::with_capacity(1 << 16, input))))
         } else {
-            Self::Plain(input)
+            Self::Plain(inflated(input)?)
         })
     }
 
@@ -63,9 +57,6 @@ impl Source {
                         Ok(0) => break,
                         Ok(size) => free = &mut free[size..],
                         Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                        Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-                            bail!("the file is truncated: its gzip data are cut short")
-                        }
                         Err(error) => return Err(error.into()),
                     }
                 }
