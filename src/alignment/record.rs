@@ -2,25 +2,10 @@
 
 use std::ops::Range;
 
+use noodles_sam::alignment::record::Flags;
+
 use super::fragment::Read;
 use crate::reference::Span;
-
-/// The bits of SAM's FLAG that we use.
-pub mod flag {
-    pub const PAIRED: u16 = 0x1;
-    pub const UNMAPPED: u16 = 0x4;
-    pub const MATE_UNMAPPED: u16 = 0x8;
-    pub const REVERSE: u16 = 0x10;
-    pub const FIRST: u16 = 0x40;
-    pub const LAST: u16 = 0x80;
-    /// Of a template with three or more segments.
-    pub const MIDDLE: u16 = PAIRED | FIRST | LAST;
-    pub const SECONDARY: u16 = 0x100;
-    pub const QC_FAILED: u16 = 0x200;
-    pub const DUPLICATE: u16 = 0x400;
-    pub const SUPPLEMENTARY: u16 = 0x800;
-    pub const ALL: u16 = 0xfff;
-}
 
 /// Stands for any contig that the annotation lacks.
 pub const UNANNOTATED: u32 = u32::MAX;
@@ -72,15 +57,15 @@ impl Traits {
     const HAS_MATE: u8 = 1 << 6;
     const MIDDLE: u8 = 1 << 7;
 
-    pub fn new(flags: u16, second: bool, suffix: u8) -> Self {
+    pub fn new(flags: Flags, second: bool, suffix: u8) -> Self {
         let bit = |set: bool, bit: u8| u8::from(set) * bit;
         Self(
             suffix
-                | bit(flags & flag::REVERSE != 0, Self::REVERSE)
+                | bit(flags.is_reverse_complemented(), Self::REVERSE)
                 | bit(second, Self::SECOND)
-                | bit(flags & flag::MIDDLE == flag::MIDDLE, Self::MIDDLE)
-                | bit(flags & flag::SECONDARY != 0, Self::SECONDARY)
-                | bit(flags & (flag::PAIRED | flag::MATE_UNMAPPED) == flag::PAIRED, Self::HAS_MATE),
+                | bit(flags.contains(Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT), Self::MIDDLE)
+                | bit(flags.is_secondary(), Self::SECONDARY)
+                | bit(flags.is_segmented() && !flags.is_mate_unmapped(), Self::HAS_MATE),
         )
     }
 }

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
 use memchr::memchr;
+use noodles_bam::RecordRef;
 
 use super::batch::{Batch, Fields, Locus, Tags};
 use super::seam::{LARGEST_RECORD, Whole};
@@ -67,7 +68,7 @@ pub fn decode(
     while !bytes.is_empty() {
         number += 1;
         split_record(&mut bytes)
-            .and_then(|record| batch.push(fields(record, contigs.lengths.len())?, ignore_duplicates))
+            .and_then(|record| push(record, contigs.lengths.len(), ignore_duplicates, batch))
             .with_context(|| format!("record {number}"))?;
     }
     Ok(())
@@ -87,31 +88,46 @@ fn split_record<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
 }
 
 #[inline(always)]
-fn fields(record: &[u8], contigs: usize) -> Result<Fields<'_>> {
-    let (fixed, rest) = record.split_first_chunk::<FIXED_FIELDS>().context(OVERRUN)?;
-    let half = |at: usize| u16::from_le_bytes([fixed[at], fixed[at + 1]]);
-    let word = |at: usize| i32::from_le_bytes([fixed[at], fixed[at + 1], fixed[at + 2], fixed[at + 3]]);
-    let bases = word(16) as u32 as usize;
-    let (name, rest) = rest.split_at_checked(fixed[8].into()).context(OVERRUN)?;
-    let (cigar, rest) = rest.split_at_checked(4 * usize::from(half(12))).context(OVERRUN)?;
-    let tags = rest.get(bases.div_ceil(2) + bases..).context(OVERRUN)?;
-    Ok(Fields {
-        name: name.strip_suffix(b"\0").context("the record is corrupt: its name has no end")?,
-        flags: half(14),
-        locus: locus(word(0), word(4), contigs)?,
-        mate: locus(word(20), word(24), contigs)?,
-        cigar: cigar.as_chunks().0,
-        bases,
-        gc: count_gc(rest, bases),
-        tags: read_tags(tags)?,
-    })
+fn push(bytes: &[u8], contigs: usize, ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
+    let record = view(bytes).context(OVERRUN)?;
+    let (cigar, sequence) = (record.cigar(), record.sequence());
+    // noodles takes any array in a CG tag for operations, and panics if its size does not suit them.
+    ensure!(cigar.as_bytes().len() % 4 == 0, "the record is corrupt: its CG tag holds no CIGAR");
+    let fields = Fields {
+        name: record.name().map_or(b"*", |name| name),
+        flags: record.flags(),
+        locus: locus(record.reference_sequence_id(), record.alignment_start(), contigs)?,
+        mate: locus(record.mate_reference_sequence_id(), record.mate_alignment_start(), contigs)?,
+        bases: sequence.len(),
+        gc: count_gc(sequence.as_bytes(), sequence.len()),
+        tags: read_tags(&record, bytes)?,
+    };
+    let operations = cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation"));
+    batch.push(fields, operations, ignore_duplicates)
 }
 
-#[inline]
-fn locus(contig: i32, position: i32, contigs: usize) -> Result<Option<Locus>> {
-    ensure!((-1..contigs as i32).contains(&contig), "contig number {contig} is not in the header");
-    ensure!(position >= -1, "position {position} is negative");
-    Ok((contig >= 0 && position >= 0).then_some((contig as u32, Position(position as u32))))
+/// The record, unless its name, CIGAR, bases and qualities overrun it: noodles' accessors would panic at that.
+#[inline(always)]
+fn view(bytes: &[u8]) -> Option<RecordRef<'_>> {
+    let (fixed, rest) = bytes.split_first_chunk::<FIXED_FIELDS>()?;
+    let (name, operations) = (usize::from(fixed[8]), usize::from(u16::from_le_bytes([fixed[12], fixed[13]])));
+    let bases = u32::from_le_bytes([fixed[16], fixed[17], fixed[18], fixed[19]]) as usize;
+    RecordRef::new(bytes).filter(|_| name + 4 * operations + bases.div_ceil(2) + bases <= rest.len())
+}
+
+#[inline(always)]
+fn locus(
+    contig: Option<io::Result<usize>>,
+    start: Option<io::Result<noodles_core::Position>>,
+    contigs: usize,
+) -> Result<Option<Locus>> {
+    let contig = match contig {
+        None => None,
+        Some(Ok(contig)) if contig < contigs => Some(contig as u32),
+        Some(_) => bail!("a contig's number is not in the header"),
+    };
+    let start = start.transpose().ok().context("a position is negative")?;
+    Ok(contig.zip(start.map(|start| Position(start.get() as u32 - 1))))
 }
 
 /// Counts C and G among the first `bases` half-bytes, sixteen at a time.
@@ -125,31 +141,43 @@ fn count_gc(packed: &[u8], bases: usize) -> usize {
         (by_byte.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize
     };
     let (words, rest) = packed.split_at(bases / 16 * 8);
-    // Qualities follow, so a whole word can nearly always be loaded.
-    let last = rest.first_chunk().copied().unwrap_or_else(|| std::array::from_fn(|at| *rest.get(at).unwrap_or(&0)));
-    let last = u64::from_be_bytes(last) & !(u64::MAX >> (bases % 16 * 4));
+    // The last eight bytes, if there are so many, less those that the whole words hold and the padding.
+    let last = packed.last_chunk().map_or_else(
+        || rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
+        |last| u64::from_be_bytes(*last),
+    );
+    let last = (last >> (bases % 2 * 4)) & !(u64::MAX << (bases % 16 * 4));
     words.as_chunks().0.iter().map(|word| count(u64::from_le_bytes(*word))).sum::<usize>() + count(last)
 }
 
 #[inline(always)]
-fn read_tags(mut bytes: &[u8]) -> Result<Tags> {
+fn read_tags(record: &RecordRef, bytes: &[u8]) -> Result<Tags> {
     let mut tags = Tags::default();
-    while !bytes.is_empty() && !tags.suffice() {
-        let (&[first, second, kind], rest) = bytes.split_first_chunk().context(OVERRUN)?;
-        let value;
-        (value, bytes) = value_size(kind, rest).and_then(|size| rest.split_at_checked(size)).context(OVERRUN)?;
-        match &[first, second] {
-            b"NH" => tags.places = Some(integer(kind, value).context("NH is not an integer")?),
-            // Some tools use the name for other things; then positions must do.
-            b"HI" => tags.hit = integer(kind, value),
-            _ => {}
+    for field in record.data().iter() {
+        let Ok((tag, value)) = field else { return read_tags_past_double(record, bytes) };
+        tags.note(tag, value)?;
+        if tags.suffice() {
+            break;
         }
     }
     Ok(tags)
 }
 
-#[inline]
-fn value_size(kind: u8, value: &[u8]) -> Option<usize> {
+/// htslib knows a type `d` that the specification and noodles do not. Reads the tags of a copy without such fields.
+#[cold]
+fn read_tags_past_double(record: &RecordRef, bytes: &[u8]) -> Result<Tags> {
+    const DOUBLE_FIELD: usize = 11;
+    let (head, mut rest) = bytes.split_at(bytes.len() - record.data().as_bytes().len());
+    let mut copy = head.to_vec();
+    while let Some(size) = field_size(rest) {
+        let field = rest.split_off(..size).context(OVERRUN)?;
+        copy.extend_from_slice(if size == DOUBLE_FIELD && field[2] == b'd' { &[] } else { field });
+    }
+    ensure!(rest.is_empty() && copy.len() < bytes.len(), OVERRUN);
+    read_tags(&view(&copy).context(OVERRUN)?, &copy)
+}
+
+fn field_size(field: &[u8]) -> Option<usize> {
     let scalar = |kind| match kind {
         b'A' | b'c' | b'C' => Some(1),
         b's' | b'S' => Some(2),
@@ -157,22 +185,10 @@ fn value_size(kind: u8, value: &[u8]) -> Option<usize> {
         b'd' => Some(8),
         _ => None,
     };
-    match (kind, value) {
-        (b'Z' | b'H', _) => Some(memchr(0, value)? + 1),
-        (b'B', [element, rest @ ..]) => Some(5 + scalar(*element)? * u32::from_le_bytes(*rest.first_chunk()?) as usize),
-        _ => scalar(kind),
-    }
-}
-
-#[inline]
-fn integer(kind: u8, value: &[u8]) -> Option<i64> {
-    Some(match (kind, value) {
-        (b'C', &[byte]) => byte.into(),
-        (b'c', &[byte]) => (byte as i8).into(),
-        (b'S', &[a, b]) => u16::from_le_bytes([a, b]).into(),
-        (b's', &[a, b]) => i16::from_le_bytes([a, b]).into(),
-        (b'I', &[a, b, c, d]) => u32::from_le_bytes([a, b, c, d]).into(),
-        (b'i', &[a, b, c, d]) => i32::from_le_bytes([a, b, c, d]).into(),
-        _ => return None,
-    })
+    let value = match field.get(2..)? {
+        [b'Z' | b'H', text @ ..] => memchr(0, text)? + 1,
+        [b'B', element, rest @ ..] => 5 + scalar(*element)? * u32::from_le_bytes(*rest.first_chunk()?) as usize,
+        other => scalar(*other.first()?)?,
+    };
+    Some(3 + value)
 }

@@ -1,10 +1,13 @@
 //! The records of one chunk of a file. What a record means is settled here, for SAM and BAM alike.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use noodles_sam::alignment::record::Flags;
+use noodles_sam::alignment::record::cigar::Op;
+use noodles_sam::alignment::record::data::field::{Tag, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::cigar::{self, Operation};
-use crate::alignment::record::{NO_HIT, Record, Rejection, Traits, flag};
+use super::cigar;
+use crate::alignment::record::{NO_HIT, Record, Rejection, Traits};
 use crate::data::RecordFate;
 use crate::reference::{Position, Span};
 
@@ -20,10 +23,9 @@ pub(super) type Locus = (u32, Position);
 /// The fields that we use, as SAM or BAM gave them.
 pub(super) struct Fields<'a> {
     pub name: &'a [u8],
-    pub flags: u16,
+    pub flags: Flags,
     pub locus: Option<Locus>,
     pub mate: Option<Locus>,
-    pub cigar: &'a [Operation],
     /// The length of SEQ, and its G and C bases; 0 where it is absent.
     pub bases: usize,
     pub gc: usize,
@@ -39,6 +41,17 @@ pub(super) struct Tags {
 }
 
 impl Tags {
+    #[inline(always)]
+    pub fn note(&mut self, tag: Tag, value: Value) -> Result<()> {
+        match tag {
+            Tag::ALIGNMENT_HIT_COUNT => self.places = Some(value.as_int().context("NH is not an integer")?),
+            // Some tools use the name for other things; then positions must do.
+            Tag::HIT_INDEX => self.hit = value.as_int(),
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// Whether the record's further tags can be skipped.
     pub fn suffice(&self) -> bool {
         self.places.is_some_and(|places| places <= 1 || self.hit.is_some())
@@ -64,10 +77,14 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, fields: Fields, ignore_duplicates: bool) -> Result<()> {
-        let Fields { name, flags, locus, mate, cigar, bases, gc, tags } = fields;
-        let has = |bits: u16| flags & bits != 0;
-        ensure!(flags <= flag::ALL, "FLAG {flags} has bits that SAM does not define");
+    pub(super) fn push(
+        &mut self,
+        fields: Fields,
+        cigar: impl Iterator<Item = Result<Op>>,
+        ignore_duplicates: bool,
+    ) -> Result<()> {
+        let Fields { name, flags, locus, mate, bases, gc, tags } = fields;
+        let has = |bits: Flags| flags.intersects(bits);
         let places = tags.places.unwrap_or(1);
         ensure!(places >= 0, "NH is negative");
         ensure!(places <= MOST_PLACES.into(), "NH is {places}, and the limit is {MOST_PLACES} places for a read");
@@ -75,15 +92,15 @@ impl Batch {
         let (contig, start) = locus.unwrap_or_default();
         let covered = cigar::walk(cigar, start, &mut self.blocks)?;
         ensure!(
-            bases == 0 || cigar.is_empty() || covered == bases as u64,
+            bases == 0 || covered == 0 || covered == bases as u64,
             "CIGAR covers {} bases, but SEQ has {bases}",
             covered
         );
         let block_count = self.blocks.len() - first_block;
-        let aligned = !has(flag::UNMAPPED) && locus.is_some() && block_count > 0;
-        let rejection = if has(flag::QC_FAILED) {
+        let aligned = !has(Flags::UNMAPPED) && locus.is_some() && block_count > 0;
+        let rejection = if has(Flags::QC_FAIL) {
             Some(Rejection::QcFailed)
-        } else if ignore_duplicates && has(flag::DUPLICATE) {
+        } else if ignore_duplicates && has(Flags::DUPLICATE) {
             Some(Rejection::Duplicate)
         } else {
             (covered > LONGEST_READ || block_count as u64 > LONGEST_READ).then_some(Rejection::Long)
@@ -92,20 +109,21 @@ impl Batch {
 
         // Without NH, or without a name, nothing tells whether a secondary record's read was counted already.
         let places = if name == b"*" { 1 } else { places.max(1) as u16 };
-        let counts = !has(flag::SUPPLEMENTARY) && (!has(flag::SECONDARY) || places > 1);
+        let counts = !has(Flags::SUPPLEMENTARY) && (!has(Flags::SECONDARY) || places > 1);
         if !aligned || !counts {
-            let stands_for_fragment = !has(flag::PAIRED) || (has(flag::MATE_UNMAPPED) && has(flag::FIRST));
-            self.unmapped_fragments += u64::from(stands_for_fragment && !has(flag::SECONDARY | flag::SUPPLEMENTARY));
+            let stands_for_fragment =
+                !has(Flags::SEGMENTED) || (has(Flags::MATE_UNMAPPED) && has(Flags::FIRST_SEGMENT));
+            self.unmapped_fragments += u64::from(stands_for_fragment && !has(Flags::SECONDARY | Flags::SUPPLEMENTARY));
             self.blocks.truncate(first_block);
             return Ok(());
         }
-        let (stem, suffix) = if has(flag::PAIRED) { split_suffix(name) } else { (name, 0) };
-        let second = match flags & (flag::PAIRED | flag::FIRST | flag::LAST) {
+        let (stem, suffix) = if has(Flags::SEGMENTED) { split_suffix(name) } else { (name, 0) };
+        let second = match flags & (Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT) {
             // Mates that do not say which is which are still one fragment.
-            flag::PAIRED => mate.is_some() && (locus, has(flag::REVERSE)) > (mate, false),
-            bits => bits == flag::PAIRED | flag::LAST,
+            Flags::SEGMENTED => mate.is_some() && (locus, has(Flags::REVERSE_COMPLEMENTED)) > (mate, false),
+            bits => bits == Flags::SEGMENTED | Flags::LAST_SEGMENT,
         };
-        let is_whole = places == 1 && !has(flag::PAIRED);
+        let is_whole = places == 1 && !has(Flags::SEGMENTED);
         self.records.push(Record {
             name: if is_whole { 0 } else { xxh3_64(stem) },
             link: if second { link(mate, locus) } else { link(locus, mate) },
@@ -124,11 +142,11 @@ impl Batch {
     }
 }
 
-fn fate(flags: u16, aligned: bool, rejection: Option<Rejection>, places: i64) -> RecordFate {
+fn fate(flags: Flags, aligned: bool, rejection: Option<Rejection>, places: i64) -> RecordFate {
     match rejection {
         Some(Rejection::QcFailed) => RecordFate::QcFailed,
-        _ if flags & flag::SECONDARY != 0 => RecordFate::Secondary,
-        _ if flags & flag::SUPPLEMENTARY != 0 => RecordFate::Supplementary,
+        _ if flags.is_secondary() => RecordFate::Secondary,
+        _ if flags.is_supplementary() => RecordFate::Supplementary,
         _ if !aligned => RecordFate::Unmapped,
         Some(Rejection::Duplicate) => RecordFate::Duplicate,
         Some(Rejection::Long) => RecordFate::Long,

@@ -5,17 +5,16 @@ use std::io::{BufRead, Read};
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter};
+use noodles_sam::record::Cigar;
 use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Fields, Locus, Tags};
-use super::cigar::{OPERATIONS, Operation};
 use super::seam::{LARGEST_RECORD, Whole};
 use crate::alignment::contigs::{Contigs, LONGEST_CONTIG};
 use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 const LONGEST_NAME: usize = 254;
-const LONGEST_OPERATION: u64 = (1 << 28) - 1;
 
 /// Reads the header, if there is one. Returns its contigs and the number of its lines.
 pub fn read_header(input: &mut impl BufRead) -> Result<(Contigs, u64)> {
@@ -55,11 +54,11 @@ pub fn whole_lines(bytes: &[u8]) -> Whole {
 
 /// Decodes the lines that follow the file's first `before`.
 pub fn decode(bytes: &[u8], before: u64, contigs: &Contigs, ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
-    let mut parser = Parser { contigs, known: FxHashMap::default(), last: (b"*", None), cigar: Vec::new() };
+    let mut parser = Parser { contigs, known: FxHashMap::default(), last: (b"*", None) };
     for (line, number) in ByteSlice::lines(bytes).zip(before + 1..) {
         let line = line.trim_ascii_end();
         if !line.is_empty() {
-            let pushed = parser.fields(line).and_then(|fields| batch.push(fields, ignore_duplicates));
+            let pushed = parser.push(line, ignore_duplicates, batch);
             pushed.map_err(|error| explain(line).unwrap_or(error).context(format!("line {number}")))?;
         }
     }
@@ -85,21 +84,21 @@ struct Parser<'a> {
     /// The contigs of this chunk, so that threads rarely meet at the file's.
     known: FxHashMap<&'a [u8], u32>,
     last: (&'a [u8], Option<u32>),
-    cigar: Vec<Operation>,
 }
 
 impl<'a> Parser<'a> {
     #[inline(always)]
-    fn fields(&mut self, mut line: &'a [u8]) -> Result<Fields<'_>> {
+    fn push(&mut self, mut line: &'a [u8], ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
         ensure!(line.len() <= LARGEST_RECORD, "it is longer than {LARGEST_RECORD} bytes, the limit");
         let name = long_field(&mut line);
         let is_name = name.iter().fold(true, |good, byte| good & matches!(byte, b'!'..=b'?' | b'A'..=b'~'));
         ensure!(is_name && (1..=LONGEST_NAME).contains(&name.len()), "QNAME {} is not a read name", quoted(name));
-        let flags = number("FLAG", short_field(&mut line), u16::MAX.into())? as u16;
+        let flags = (number("FLAG", short_field(&mut line), u16::MAX.into())? as u16).into();
         let contig = self.contig(short_field(&mut line)).context("RNAME")?;
         let locus = locus(contig, "POS", short_field(&mut line))?;
         let _mapq = short_field(&mut line);
-        self.parse_cigar(short_field(&mut line))?;
+        let cigar = short_field(&mut line);
+        ensure!(!cigar.is_empty(), "CIGAR is empty");
         let mate_contig = match short_field(&mut line) {
             b"=" => contig,
             b"*" => None,
@@ -115,7 +114,14 @@ impl<'a> Parser<'a> {
             "SEQ has {bases} bases, but QUAL has {}",
             qualities.len()
         );
-        Ok(Fields { name, flags, locus, mate, cigar: &self.cigar, bases, gc, tags: read_tags(line)? })
+        let operations = Cigar::new(if cigar == b"*" { &[] } else { cigar });
+        let operations =
+            operations.iter().map(|it| it.ok().with_context(|| format!("CIGAR {} is malformed", quoted(cigar))));
+        batch.push(
+            Fields { name, flags, locus, mate, bases, gc, tags: read_tags(line)? },
+            operations,
+            ignore_duplicates,
+        )
     }
 
     #[inline]
@@ -129,22 +135,6 @@ impl<'a> Parser<'a> {
             self.last = (name, index);
         }
         Ok(self.last.1)
-    }
-
-    #[inline]
-    fn parse_cigar(&mut self, text: &[u8]) -> Result<()> {
-        self.cigar.clear();
-        let mut rest = text;
-        while text != b"*" && (!rest.is_empty() || text.is_empty()) {
-            let (digits, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_digit()).count());
-            let code = after.first().and_then(|letter| OPERATIONS.iter().position(|known| known == letter));
-            let (Some(length @ ..=LONGEST_OPERATION), Some(code)) = (decimal(digits), code) else {
-                bail!("CIGAR {} is malformed", quoted(text));
-            };
-            self.cigar.push(((length as u32) << 4 | code as u32).to_le_bytes());
-            rest = &after[1..];
-        }
-        Ok(())
     }
 }
 

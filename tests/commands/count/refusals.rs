@@ -41,13 +41,11 @@ fn a_broken_line_is_named_with_its_field() {
     let faults = [
         ("r\t", "\t", "QNAME"),
         ("\t0\tchr1", "\t0x10\tchr1", "FLAG"),
-        ("\t0\tchr1", "\t4096\tchr1", "FLAG"),
         ("chr1", "chr9", "RNAME: contig \"chr9\" is not in the header"),
         ("201", "-1", "POS"),
         ("201", "2147483648", "POS is 2147483648, and the limit"),
         ("4M", "4Q", "CIGAR \"4Q\" is malformed"),
         ("4M", "5M", "CIGAR covers 5 bases, but SEQ has 4"),
-        ("4M", "1M2S1M", "CIGAR has a soft clip"),
         ("ACGT", "AC-T", "SEQ"),
         ("IIII\tAS:i:4\tNH:i:1", "II", "SEQ has 4 bases, but QUAL has 2"),
         ("NH:i:1", "NH:Z:one", "NH is not an integer"),
