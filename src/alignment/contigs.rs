@@ -11,6 +11,16 @@ pub const LONGEST_CONTIG: u32 = i32::MAX as u32;
 
 const MOST_CONTIGS: usize = 20_000_000;
 
+/// A contig's number in its alignment file, which says nothing of its number in the annotation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FileContig(pub u32);
+
+impl FileContig {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 #[derive(Default)]
 pub struct Contigs {
     names: RwLock<Names>,
@@ -21,7 +31,7 @@ pub struct Contigs {
 #[derive(Default)]
 pub struct Names {
     pub list: Vec<Arc<[u8]>>,
-    pub indices: FxHashMap<Arc<[u8]>, u32>,
+    pub indices: FxHashMap<Arc<[u8]>, FileContig>,
 }
 
 impl Contigs {
@@ -46,7 +56,7 @@ impl Contigs {
         Ok(())
     }
 
-    pub(super) fn index(&self, name: &[u8]) -> Result<u32> {
+    pub(super) fn index(&self, name: &[u8]) -> Result<FileContig> {
         if let Some(&index) = self.names().indices.get(name) {
             return Ok(index);
         }
@@ -57,13 +67,13 @@ impl Contigs {
 }
 
 impl Names {
-    fn add(&mut self, name: &[u8]) -> Result<u32> {
+    fn add(&mut self, name: &[u8]) -> Result<FileContig> {
         let is_allowed = |byte: &u8| byte.is_ascii_graphic() && !br#"\,"'`()[]{}<>"#.contains(byte);
         if matches!(name, [] | [b'*' | b'=', ..]) || !name.iter().all(is_allowed) {
             bail!("{:?} is not a contig name that SAM allows", name.as_bstr());
         }
         ensure!(self.list.len() < MOST_CONTIGS, "there are over {MOST_CONTIGS} contigs, the limit");
-        let (name, index) = (Arc::<[u8]>::from(name), self.list.len() as u32);
+        let (name, index) = (Arc::<[u8]>::from(name), FileContig(self.list.len() as u32));
         self.indices.insert(name.clone(), index);
         self.list.push(name);
         Ok(index)

@@ -1,6 +1,5 @@
 //! What the counters see of an alignment.
 
-use super::record::Rejection;
 use crate::reference::{Direction, Opposites, Span};
 
 /// One aligned read.
@@ -33,6 +32,14 @@ pub struct Place<'a> {
     pub read: Read<'a>,
     /// The second read, where both are there and lie on one contig.
     pub mate: Option<Read<'a>>,
+}
+
+/// Why a fragment is not counted. One rejected record rejects all of it; the greatest reason is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rejection {
+    Long,
+    Duplicate,
+    QcFailed,
 }
 
 /// All that a file says of one sequenced molecule.

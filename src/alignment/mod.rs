@@ -10,8 +10,8 @@ mod fragment;
 mod pairing;
 mod record;
 
-pub use contigs::Contigs;
+pub use contigs::{Contigs, FileContig};
 pub use decode::{AlignmentFile, Batch, Decoder, LONGEST_READ};
-pub use fragment::{Fragment, Place, Read};
+pub use fragment::{Fragment, Place, Read, Rejection};
 pub use pairing::{Assembler, Waiting, with_places};
-pub use record::{Record, Rejection, UNANNOTATED};
+pub use record::Record;

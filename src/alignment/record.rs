@@ -4,22 +4,12 @@ use std::ops::Range;
 
 use noodles_sam::alignment::record::Flags;
 
-use super::fragment::Read;
+use super::contigs::FileContig;
+use super::fragment::{Read, Rejection};
 use crate::reference::Span;
-
-/// Stands for any contig that the annotation lacks.
-pub const UNANNOTATED: u32 = u32::MAX;
 
 /// Stands for a missing HI tag.
 pub const NO_HIT: u16 = u16::MAX;
-
-/// Why a fragment is not counted. One rejected record rejects all of it; the greatest reason is given.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Rejection {
-    Long,
-    Duplicate,
-    QcFailed,
-}
 
 /// Packed, because millions may have to wait for their mates.
 #[derive(Clone, Copy, Debug)]
@@ -29,8 +19,7 @@ pub struct Record {
     pub(super) name: u64,
     /// A hash of its own and its mate's position: equal for mates that point at each other.
     pub(super) link: u32,
-    /// An index into the file's contigs, until the caller changes it to one into the annotation's.
-    pub contig: u32,
+    pub contig: FileContig,
     /// Its blocks are kept beside it, by whatever holds it.
     pub(super) first_block: u32,
     pub(super) block_count: u16,

@@ -7,13 +7,13 @@ use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
 
 use super::contig_names::common_name;
-use crate::alignment::{Contigs, UNANNOTATED};
+use crate::alignment::Contigs;
 use crate::reference::{Genes, Isoform};
 
 /// Why reads on these contigs cannot be counted, if they cannot.
-pub fn names(genes: &Genes, contigs: &Contigs, matched: &[u32]) -> Option<String> {
+pub fn names(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Option<String> {
     let names = &contigs.names().list;
-    let shared = matched.iter().filter(|&&contig| contig != UNANNOTATED).count();
+    let shared = matched.iter().flatten().count();
     if 2 * shared >= matched.len() {
         return None;
     }
@@ -22,7 +22,7 @@ pub fn names(genes: &Genes, contigs: &Contigs, matched: &[u32]) -> Option<String
         let id = name.split_once_str("|").map_or(name, |(id, _)| id);
         id.rsplit_once_str(".").map_or(id, |(id, _)| id)
     }
-    let strangers = names.iter().zip(matched).filter(|(_, contig)| **contig == UNANNOTATED);
+    let strangers = names.iter().zip(matched).filter(|(_, contig)| contig.is_none());
     let strangers: FxHashSet<_> = strangers.map(|(name, _)| bare(name)).collect();
     let mut transcripts = genes.isoforms.iter().filter(|isoform| strangers.contains(bare(isoform.id.as_bytes())));
     // A few shared contigs may be the decoys of a transcript index.
@@ -50,11 +50,13 @@ fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a [u8]>) -> String {
 /// Refuses an annotation that does not fit on the header's contigs. Returns a line for the user if it nearly does.
 ///
 /// A gene that only hangs over the end is let pass where that is rare: circular contigs have one at their origin.
-pub fn lengths(genes: &Genes, contigs: &Contigs, matched: &[u32]) -> Result<Option<String>> {
+pub fn lengths(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Result<Option<String>> {
     const RARE: usize = 10;
     let mut lengths = vec![None; genes.contigs.len()];
-    for (&contig, &length) in matched.iter().zip(&contigs.lengths).filter(|(contig, _)| **contig != UNANNOTATED) {
-        lengths[contig as usize] = Some(length);
+    for (contig, &length) in matched.iter().zip(&contigs.lengths) {
+        if let Some(contig) = *contig {
+            lengths[contig] = Some(length);
+        }
     }
     let (mut checked, mut overhanging, mut example) = (0, 0, None);
     for gene in &genes.genes {

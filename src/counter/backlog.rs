@@ -30,7 +30,7 @@ struct Entry {
 
 /// A number that is close for records that are close, and seldom for others.
 fn region(record: &Record, blocks: &[Span]) -> u32 {
-    record.contig.wrapping_mul(0x9e37_79b9).wrapping_add(record.read(blocks).blocks[0].start.0 >> 6)
+    record.contig.0.wrapping_mul(0x9e37_79b9).wrapping_add(record.read(blocks).blocks[0].start.0 >> 6)
 }
 
 /// Whether records are far from being sorted by position, judging by a few.
@@ -63,7 +63,7 @@ impl Backlog {
         for entries in entries.chunks(64) {
             // Touched first in loops without branches, their cache misses overlap.
             let ends = || entries.iter().flat_map(|entry| [entry.first, entry.last]).map(|at| &records[at as usize]);
-            black_box(ends().fold(0, |all, record| all ^ record.contig));
+            black_box(ends().fold(0, |all, record| all ^ record.contig.0));
             black_box(ends().fold(0, |all, record| all ^ region(record, blocks)));
             entries.iter().for_each(|entry| count(&mut records[entry.first as usize..=entry.last as usize], blocks));
         }

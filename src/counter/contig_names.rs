@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use crate::alignment::{Contigs, UNANNOTATED};
+use crate::alignment::{Contigs, FileContig};
 
 /// What the names that UCSC, GENCODE and Ensembl give one contig have in common.
 pub fn common_name(name: &[u8]) -> Vec<u8> {
@@ -28,9 +28,9 @@ pub fn common_name(name: &[u8]) -> Vec<u8> {
 
 pub struct AnnotatedContigs<'a> {
     names: &'a [Box<str>],
-    exact: FxHashMap<&'a [u8], u32>,
-    /// [`UNANNOTATED`] where several contigs have the same common name.
-    common: FxHashMap<Vec<u8>, u32>,
+    exact: FxHashMap<&'a [u8], usize>,
+    /// Nothing where several contigs have the same common name.
+    common: FxHashMap<Vec<u8>, Option<usize>>,
 }
 
 impl<'a> AnnotatedContigs<'a> {
@@ -38,7 +38,7 @@ impl<'a> AnnotatedContigs<'a> {
         let exact: FxHashMap<_, _> = names.iter().map(|name| name.as_bytes()).zip(0..).collect();
         let mut common = FxHashMap::default();
         for (name, &contig) in &exact {
-            common.entry(common_name(name)).and_modify(|taken| *taken = UNANNOTATED).or_insert(contig);
+            common.entry(common_name(name)).and_modify(|taken| *taken = None).or_insert(Some(contig));
         }
         Self { names, exact, common }
     }
@@ -53,9 +53,9 @@ pub struct ContigMatcher<'a> {
 
 struct Matched {
     /// The annotation's contig for each of the file's.
-    forward: Vec<u32>,
+    forward: Vec<Option<usize>>,
     /// The file's contig for each of the annotation's.
-    back: Vec<Option<u32>>,
+    back: Vec<Option<FileContig>>,
 }
 
 impl<'a> ContigMatcher<'a> {
@@ -65,26 +65,25 @@ impl<'a> ContigMatcher<'a> {
     }
 
     /// Extends `known`, the annotation's contig for each of the file's, to all that the file has shown so far.
-    pub fn update(&self, known: &mut Vec<u32>) -> Result<()> {
+    pub fn update(&self, known: &mut Vec<Option<usize>>) -> Result<()> {
         let names = self.contigs.names();
         if known.len() == names.list.len() {
             return Ok(());
         }
         let Matched { forward, back } = &mut *self.matched.lock().unwrap();
         for name in &names.list[forward.len()..] {
-            let annotated_name = |contig: u32| self.annotated.names[contig as usize].as_bytes();
+            let annotated_name = |contig: usize| self.annotated.names[contig].as_bytes();
             // A header that lists both `chr1` and `1` means two contigs, perhaps of two species.
             let is_free = |contig| !(self.contigs.are_declared() && names.indices.contains_key(annotated_name(contig)));
-            let alias =
-                || self.annotated.common.get(&common_name(name)).filter(|&&to| to != UNANNOTATED && is_free(to));
-            let contig = self.annotated.exact.get(&name[..]).or_else(alias).copied().unwrap_or(UNANNOTATED);
-            if let Some(rival) = back.get_mut(contig as usize).map(|back| *back.get_or_insert(forward.len() as u32))
-                && rival as usize != forward.len()
+            let alias = || (*self.annotated.common.get(&common_name(name))?).filter(|&to| is_free(to));
+            let contig = self.annotated.exact.get(&name[..]).copied().or_else(alias);
+            if let Some(contig) = contig
+                && let Some(rival) = back[contig].replace(FileContig(forward.len() as u32))
             {
                 bail!(
                     "contigs {} and {} could both be the annotation's {}. Keep the header (`samtools view -h`), and \
                      give the annotation the name that is meant",
-                    names.list[rival as usize].as_bstr(),
+                    names.list[rival.index()].as_bstr(),
                     name.as_bstr(),
                     annotated_name(contig).as_bstr()
                 );
@@ -99,8 +98,7 @@ impl<'a> ContigMatcher<'a> {
     pub fn aliases(&self) -> Option<String> {
         let (names, matched) = (self.contigs.names(), self.matched.lock().unwrap());
         let pairs = matched.back.iter().zip(self.annotated.names);
-        let pairs =
-            pairs.filter_map(|(contig, annotated)| Some((names.list[(*contig)? as usize].as_bstr(), annotated)));
+        let pairs = pairs.filter_map(|(contig, annotated)| Some((names.list[(*contig)?.index()].as_bstr(), annotated)));
         let mut aliases = pairs.filter(|(name, annotated)| **name != annotated.as_bytes());
         let (name, annotated) = aliases.next()?;
         let others = match aliases.count() {

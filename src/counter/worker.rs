@@ -9,7 +9,7 @@ use super::exons::ExonWorker;
 use super::progress::Progress;
 use super::read_ahead::Started;
 use super::tally::Tally;
-use crate::alignment::{self, Assembler, Batch, Decoder, Record, UNANNOTATED, Waiting};
+use crate::alignment::{self, Assembler, Batch, Decoder, Record, Waiting};
 use crate::reference::Span;
 
 /// What the threads share while they count one file.
@@ -22,14 +22,14 @@ pub struct Job<'a> {
 }
 
 pub struct Worker<'a> {
-    /// The annotation's contig for each of the file's.
-    contigs: Vec<u32>,
     assembler: Assembler,
     backlog: Backlog,
     counts: Counts<'a>,
 }
 
 struct Counts<'a> {
+    /// The annotation's contig for each of the file's.
+    contigs: Vec<Option<usize>>,
     classes: Option<ClassWorker<'a>>,
     exons: ExonWorker<'a>,
     tally: Tally,
@@ -37,8 +37,8 @@ struct Counts<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(classes: Option<ClassWorker<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
-        let counts = Counts { classes, exons, tally: Tally::default() };
-        Self { contigs: Vec::new(), assembler: Assembler::default(), backlog: Backlog::new(threads), counts }
+        let counts = Counts { contigs: Vec::new(), classes, exons, tally: Tally::default() };
+        Self { assembler: Assembler::default(), backlog: Backlog::new(threads), counts }
     }
 
     /// Counts chunks until the file has ended or failed.
@@ -54,8 +54,11 @@ impl<'a> Worker<'a> {
 
     /// Counts the fragments that the file left unfinished.
     pub fn finish(mut self, job: &Job) -> Tally {
+        let matched = job.matcher.update(&mut self.counts.contigs);
         let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
-        let settled = Assembler::finish(&job.waiting, |records, blocks| self.backlog.push(records, blocks, &mut count));
+        let settled = matched.and_then(|()| {
+            Assembler::finish(&job.waiting, |records, blocks| self.backlog.push(records, blocks, &mut count))
+        });
         settled.unwrap_or_else(|error| job.started.file.fail(error));
         self.into_tally()
     }
@@ -66,8 +69,7 @@ impl<'a> Worker<'a> {
         if let Some(mismatch) = job.mismatch.as_ref().filter(|_| !batch.records.is_empty()) {
             bail!("{mismatch}");
         }
-        job.matcher.update(&mut self.contigs)?;
-        batch.records.iter_mut().for_each(|record| record.contig = self.contigs[record.contig as usize]);
+        job.matcher.update(&mut self.counts.contigs)?;
         let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
         if backlog::are_scattered(&batch.records, &batch.blocks) {
             self.assembler
@@ -87,9 +89,13 @@ impl<'a> Worker<'a> {
 impl Counts<'_> {
     /// Counts the records of one fragment.
     fn add(&mut self, records: &mut [Record], blocks: &[Span]) {
-        for record in records.iter().filter(|record| record.is_unique() && record.contig != UNANNOTATED) {
-            self.exons.add(record.contig as usize, &record.read(blocks));
+        for record in records.iter().filter(|record| record.is_unique()) {
+            if let Some(contig) = self.contigs[record.contig.index()] {
+                self.exons.add(contig, &record.read(blocks));
+            }
         }
-        alignment::with_places(records, blocks, |fragment| self.tally.add_fragment(fragment, self.classes.as_mut()));
+        alignment::with_places(records, blocks, &self.contigs, |fragment| {
+            self.tally.add_fragment(fragment, self.classes.as_mut())
+        });
     }
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use memchr::memchr;
 use noodles_bam::RecordRef;
 
-use super::batch::{Batch, Fields, Locus, Tags};
+use super::batch::{Batch, Fields, Start, Tags};
 use super::seam::{LARGEST_RECORD, Whole};
-use crate::alignment::contigs::Contigs;
+use crate::alignment::contigs::{Contigs, FileContig};
 use crate::reference::Position;
 
 pub const MAGIC: &[u8; 4] = b"BAM\x01";
@@ -96,8 +96,8 @@ fn push(bytes: &[u8], contigs: usize, ignore_duplicates: bool, batch: &mut Batch
     let fields = Fields {
         name: record.name().map_or(b"*", |name| name),
         flags: record.flags(),
-        locus: locus(record.reference_sequence_id(), record.alignment_start(), contigs)?,
-        mate: locus(record.mate_reference_sequence_id(), record.mate_alignment_start(), contigs)?,
+        start: start(record.reference_sequence_id(), record.alignment_start(), contigs)?,
+        mate: start(record.mate_reference_sequence_id(), record.mate_alignment_start(), contigs)?,
         bases: sequence.len(),
         gc: count_gc(sequence.as_bytes(), sequence.len()),
         tags: read_tags(&record, bytes)?,
@@ -116,18 +116,18 @@ fn view(bytes: &[u8]) -> Option<RecordRef<'_>> {
 }
 
 #[inline(always)]
-fn locus(
+fn start(
     contig: Option<io::Result<usize>>,
     start: Option<io::Result<noodles_core::Position>>,
     contigs: usize,
-) -> Result<Option<Locus>> {
+) -> Result<Option<Start>> {
     let contig = match contig {
         None => None,
-        Some(Ok(contig)) if contig < contigs => Some(contig as u32),
+        Some(Ok(contig)) if contig < contigs => Some(FileContig(contig as u32)),
         Some(_) => bail!("a contig's number is not in the header"),
     };
     let start = start.transpose().ok().context("a position is negative")?;
-    Ok(contig.zip(start.map(|start| Position(start.get() as u32 - 1))))
+    Ok(contig.zip(start).map(|(contig, start)| Start { contig, position: Position(start.get() as u32 - 1) }))
 }
 
 /// Counts C and G among the first `bases` half-bytes, sixteen at a time.

@@ -7,7 +7,9 @@ use noodles_sam::alignment::record::data::field::{Tag, Value};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::cigar;
-use crate::alignment::record::{NO_HIT, Record, Rejection, Traits};
+use crate::alignment::contigs::FileContig;
+use crate::alignment::fragment::Rejection;
+use crate::alignment::record::{NO_HIT, Record, Traits};
 use crate::data::RecordFate;
 use crate::reference::{Position, Span};
 
@@ -17,15 +19,19 @@ pub const LONGEST_READ: u64 = 1000;
 /// The most places of one read.
 pub const MOST_PLACES: u16 = u16::MAX;
 
-/// A contig of the file and a position on it.
-pub(super) type Locus = (u32, Position);
+/// Where a record says that its read, or its mate, starts.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Start {
+    pub contig: FileContig,
+    pub position: Position,
+}
 
 /// The fields that we use, as SAM or BAM gave them.
 pub(super) struct Fields<'a> {
     pub name: &'a [u8],
     pub flags: Flags,
-    pub locus: Option<Locus>,
-    pub mate: Option<Locus>,
+    pub start: Option<Start>,
+    pub mate: Option<Start>,
     /// The length of SEQ, and its G and C bases; 0 where it is absent.
     pub bases: usize,
     pub gc: usize,
@@ -83,21 +89,21 @@ impl Batch {
         cigar: impl Iterator<Item = Result<Op>>,
         ignore_duplicates: bool,
     ) -> Result<()> {
-        let Fields { name, flags, locus, mate, bases, gc, tags } = fields;
+        let Fields { name, flags, start, mate, bases, gc, tags } = fields;
         let has = |bits: Flags| flags.intersects(bits);
         let places = tags.places.unwrap_or(1);
         ensure!(places >= 0, "NH is negative");
         ensure!(places <= MOST_PLACES.into(), "NH is {places}, and the limit is {MOST_PLACES} places for a read");
         let first_block = self.blocks.len();
-        let (contig, start) = locus.unwrap_or_default();
-        let covered = cigar::walk(cigar, start, &mut self.blocks)?;
+        let Start { contig, position } = start.unwrap_or_default();
+        let covered = cigar::walk(cigar, position, &mut self.blocks)?;
         ensure!(
             bases == 0 || covered == 0 || covered == bases as u64,
             "CIGAR covers {} bases, but SEQ has {bases}",
             covered
         );
         let block_count = self.blocks.len() - first_block;
-        let aligned = !has(Flags::UNMAPPED) && locus.is_some() && block_count > 0;
+        let aligned = !has(Flags::UNMAPPED) && start.is_some() && block_count > 0;
         let rejection = if has(Flags::QC_FAIL) {
             Some(Rejection::QcFailed)
         } else if ignore_duplicates && has(Flags::DUPLICATE) {
@@ -120,13 +126,13 @@ impl Batch {
         let (stem, suffix) = if has(Flags::SEGMENTED) { split_suffix(name) } else { (name, 0) };
         let second = match flags & (Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT) {
             // Mates that do not say which is which are still one fragment.
-            Flags::SEGMENTED => mate.is_some() && (locus, has(Flags::REVERSE_COMPLEMENTED)) > (mate, false),
+            Flags::SEGMENTED => mate.is_some() && (start, has(Flags::REVERSE_COMPLEMENTED)) > (mate, false),
             bits => bits == Flags::SEGMENTED | Flags::LAST_SEGMENT,
         };
         let is_whole = places == 1 && !has(Flags::SEGMENTED);
         self.records.push(Record {
             name: if is_whole { 0 } else { xxh3_64(stem) },
-            link: if second { link(mate, locus) } else { link(locus, mate) },
+            link: if second { link(mate, start) } else { link(start, mate) },
             contig,
             first_block: first_block as u32,
             // These fit unless the read is long, and then they are not used.
@@ -164,9 +170,10 @@ fn split_suffix(name: &[u8]) -> (&[u8], u8) {
     }
 }
 
-fn link(first: Option<Locus>, second: Option<Locus>) -> u32 {
+fn link(first: Option<Start>, second: Option<Start>) -> u32 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let number =
-        |locus: Option<Locus>| locus.map_or(u64::MAX, |(contig, at)| u64::from(contig) << 32 | u64::from(at.0));
+    let number = |start: Option<Start>| {
+        start.map_or(u64::MAX, |start| u64::from(start.contig.0) << 32 | u64::from(start.position.0))
+    };
     ((number(first).wrapping_mul(ODD).rotate_left(32) ^ number(second)).wrapping_mul(ODD) >> 32) as u32
 }

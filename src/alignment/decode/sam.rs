@@ -8,9 +8,9 @@ use memchr::{memchr, memchr_iter};
 use noodles_sam::record::Cigar;
 use rustc_hash::FxHashMap;
 
-use super::batch::{Batch, Fields, Locus, Tags};
+use super::batch::{Batch, Fields, Start, Tags};
 use super::seam::{LARGEST_RECORD, Whole};
-use crate::alignment::contigs::{Contigs, LONGEST_CONTIG};
+use crate::alignment::contigs::{Contigs, FileContig, LONGEST_CONTIG};
 use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -82,8 +82,8 @@ fn explain(line: &[u8]) -> Option<anyhow::Error> {
 struct Parser<'a> {
     contigs: &'a Contigs,
     /// The contigs of this chunk, so that threads rarely meet at the file's.
-    known: FxHashMap<&'a [u8], u32>,
-    last: (&'a [u8], Option<u32>),
+    known: FxHashMap<&'a [u8], FileContig>,
+    last: (&'a [u8], Option<FileContig>),
 }
 
 impl<'a> Parser<'a> {
@@ -95,7 +95,7 @@ impl<'a> Parser<'a> {
         ensure!(is_name && (1..=LONGEST_NAME).contains(&name.len()), "QNAME {} is not a read name", quoted(name));
         let flags = (number("FLAG", short_field(&mut line), u16::MAX.into())? as u16).into();
         let contig = self.contig(short_field(&mut line)).context("RNAME")?;
-        let locus = locus(contig, "POS", short_field(&mut line))?;
+        let start = start(contig, "POS", short_field(&mut line))?;
         let _mapq = short_field(&mut line);
         let cigar = short_field(&mut line);
         ensure!(!cigar.is_empty(), "CIGAR is empty");
@@ -104,7 +104,7 @@ impl<'a> Parser<'a> {
             b"*" => None,
             name => self.contig(name).context("RNEXT")?,
         };
-        let mate = self::locus(mate_contig, "PNEXT", short_field(&mut line))?;
+        let mate = self::start(mate_contig, "PNEXT", short_field(&mut line))?;
         let _tlen = short_field(&mut line);
         let (sequence, qualities) = (long_field(&mut line), long_field(&mut line));
         let (bases, gc) = if sequence == b"*" { (0, 0) } else { (sequence.len(), count_gc(sequence)?) };
@@ -118,14 +118,14 @@ impl<'a> Parser<'a> {
         let operations =
             operations.iter().map(|it| it.ok().with_context(|| format!("CIGAR {} is malformed", quoted(cigar))));
         batch.push(
-            Fields { name, flags, locus, mate, bases, gc, tags: read_tags(line)? },
+            Fields { name, flags, start, mate, bases, gc, tags: read_tags(line)? },
             operations,
             ignore_duplicates,
         )
     }
 
     #[inline]
-    fn contig(&mut self, name: &'a [u8]) -> Result<Option<u32>> {
+    fn contig(&mut self, name: &'a [u8]) -> Result<Option<FileContig>> {
         if name != self.last.0 {
             let index = match self.known.get(name) {
                 Some(&index) => Some(index),
@@ -172,8 +172,9 @@ fn number(field: &str, text: &[u8], limit: u64) -> Result<u64> {
 }
 
 #[inline]
-fn locus(contig: Option<u32>, field: &str, position: &[u8]) -> Result<Option<Locus>> {
-    Ok(contig.zip((number(field, position, LONGEST_CONTIG.into())? as u32).checked_sub(1).map(Position)))
+fn start(contig: Option<FileContig>, field: &str, position: &[u8]) -> Result<Option<Start>> {
+    let position = (number(field, position, LONGEST_CONTIG.into())? as u32).checked_sub(1).map(Position);
+    Ok(contig.zip(position).map(|(contig, position)| Start { contig, position }))
 }
 
 /// Sums bytes without a branch, so that it compiles to vector instructions.

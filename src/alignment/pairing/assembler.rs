@@ -39,7 +39,7 @@ impl Default for Assembler {
 impl Assembler {
     /// Hands on the records of each fragment that a batch completes, in its order: a sorted file stays nearly sorted.
     ///
-    /// The records must have the annotation's contigs by now. Those taken from `waiting` are added to the batch.
+    /// Records taken from `waiting` are added to the batch.
     pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) {
         self.pair_within(&batch.records);
         self.complete_from(waiting, batch);

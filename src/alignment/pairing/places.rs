@@ -3,37 +3,44 @@
 use smallvec::SmallVec;
 
 use crate::alignment::fragment::{Fragment, Place, Read};
-use crate::alignment::record::{NO_HIT, Record, UNANNOTATED};
+use crate::alignment::record::{NO_HIT, Record};
 use crate::reference::Span;
 
 /// Shows `visit` the fragment that these records, at least one, make up. It leaves the records in any state.
+///
+/// `annotated` gives the annotation's contig for each of the file's.
 #[inline]
-pub fn with_places(records: &mut [Record], blocks: &[Span], visit: impl FnOnce(Fragment)) {
+pub fn with_places(records: &mut [Record], blocks: &[Span], annotated: &[Option<usize>], visit: impl FnOnce(Fragment)) {
     let (first, second) = match &*records {
         [only] if only.places == 1 => (only, None),
         [a, b] if a.is_pairable() && b.is_pairable() && a.contig == b.contig => {
             let second = usize::from(b.is_second());
             (&records[1 - second], Some(&records[second]))
         }
-        _ => return with_several_places(records, blocks, visit),
+        _ => return with_several_places(records, blocks, annotated, visit),
     };
     let mate = second.map(|second| second.read(blocks));
-    let place = [Place { contig: first.contig as usize, read: first.read(blocks), mate }];
+    let place = annotated[first.contig.index()].map(|contig| Place { contig, read: first.read(blocks), mate });
     visit(Fragment {
-        places: &place[..usize::from(first.contig != UNANNOTATED)],
+        places: place.as_slice(),
         rejection: first.rejection.max(second.and_then(|second| second.rejection)),
         orphan: first.has_mate() && second.is_none(),
     });
 }
 
-fn with_several_places(records: &mut [Record], blocks: &[Span], visit: impl FnOnce(Fragment)) {
+fn with_several_places(
+    records: &mut [Record],
+    blocks: &[Span],
+    annotated: &[Option<usize>],
+    visit: impl FnOnce(Fragment),
+) {
     let rejection = records.iter().filter_map(|record| record.rejection).max();
     let orphan = records.iter().all(|record| record.has_mate() && record.is_second() == records[0].is_second());
     let read = |record: &Record| Read { gc: 0, bases: 0, ..record.read(blocks) };
     let mut places = SmallVec::<[Place; 4]>::new();
     let mut add = |first: &Record, second: Option<&Record>| {
-        if first.contig != UNANNOTATED {
-            places.push(Place { contig: first.contig as usize, read: read(first), mate: second.map(read) });
+        if let Some(contig) = annotated[first.contig.index()] {
+            places.push(Place { contig, read: read(first), mate: second.map(read) });
         }
     };
     // From the surest sign of mates to the weakest. In the last, as in the specification, a secondary record may
