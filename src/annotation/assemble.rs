@@ -4,18 +4,26 @@ use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::limits::{MAX_EXONS, MAX_ISOFORM_LENGTH};
 use super::notes::{Cause, Notes};
 use super::parts::{Kind, Part, Parts};
-use super::transcript::{self, Transcript};
-use super::{MAX_EXONS, MAX_ISOFORM_LENGTH, copies, foreign};
-use crate::reference::{Genes, GenesBuilder, Labels, Name, Names, NewIsoform};
+use super::transcript::{self, Basis, Transcript};
+use super::{circular, copies, foreign, proteins, relatives};
+use crate::reference::{Genes, GenesBuilder, Name, Names, NewIsoform};
 
 /// More levels than real files have between a transcript and its gene. The bound ends a cycle of parents.
 const MAX_ANCESTORS: usize = 8;
 
-pub fn genes(Parts { mut parts, names, symbols, parents, circular, mut notes, .. }: Parts) -> Result<(Genes, Notes)> {
-    parts.par_sort_unstable_by_key(|part| (part.id, part.contig, part.line));
-    let file = File::new(&parts, &names, &parents);
+pub fn genes(all: Parts) -> Result<(Genes, Notes)> {
+    let Parts { mut parts, names, labels, cds_ids, gene_lines, has_ids, parents, circular, mut notes, .. } = all;
+    let sort = |parts: &mut [Part]| parts.par_sort_unstable_by_key(|part| (part.id, part.contig, part.line));
+    sort(&mut parts);
+    let proteins = proteins::separate(&mut parts, &cds_ids);
+    if !proteins.is_empty() {
+        sort(&mut parts);
+    }
+    circular::join_at_origin(&mut parts, &circular);
+    let file = File::new(&parts, &names, &parents, has_ids, proteins);
     let batches = parts.par_chunk_by(|a, b| a.id == b.id).fold(Batch::default, |mut batch, parts| {
         batch.add(parts, &file);
         batch
@@ -29,14 +37,29 @@ pub fn genes(Parts { mut parts, names, symbols, parents, circular, mut notes, ..
     }
     ensure!(!transcripts.is_empty(), nothing_left(&notes));
     transcripts.par_sort_unstable_by_key(|transcript| (transcript.line, transcript.id));
+    relatives::reconcile(&mut transcripts, &names, &mut notes);
+
+    let mut has_isoform = vec![false; names.iter().len()];
+    let mut keys = Vec::with_capacity(transcripts.len());
+    for Transcript { id, gene, distinct_name, .. } in &mut transcripts {
+        // The parent of a mature miRNA is its precursor, and the gene lies above that.
+        let ancestors = std::iter::successors(Some(*gene), |child| parents.get(child).copied());
+        *gene = ancestors.take(MAX_ANCESTORS).last().unwrap_or(*gene);
+        has_isoform[gene.or(*id).index()] = true;
+        // NCBI's GTF gives many genes `unknown_transcript_1`, so the labels of a copy's id may be another gene's.
+        let is_foreign =
+            distinct_name.is_some() && labels.transcripts.get(*id).symbol != labels.genes.get(*gene).symbol;
+        keys.push((if is_foreign && *gene != Name::NONE { Name::NONE } else { *id }, gene.or(*id)));
+    }
+    for (line, ids) in gene_lines.into_iter().filter(|(_, ids)| !ids.iter().any(|id| has_isoform[id.index()])) {
+        notes.add(Cause::EmptyGene, line, &names[ids[0]]);
+    }
 
     let mut builder = GenesBuilder::default();
-    circular.iter().for_each(|&(contig, length)| builder.mark_circular(&names[contig], length));
-    for Transcript { id, distinct_name, gene, contig, strand, line, exons } in transcripts {
-        // The parent of a mature miRNA is its precursor, and the gene lies above that.
-        let ancestors = std::iter::successors(Some(gene), |child| parents.get(child).copied());
-        let gene = ancestors.take(MAX_ANCESTORS).last().unwrap_or(gene);
-        let symbol = &names[symbols.get(&gene.or(id)).copied().unwrap_or_default()];
+    circular.iter().for_each(|(&contig, &length)| builder.mark_circular(&names[contig], length));
+    for (transcript, labels) in transcripts.into_iter().zip(labels.resolve(&keys)) {
+        let Transcript { id, distinct_name, gene, contig, strand, line, exons, .. } = transcript;
+        let labels = labels.map(|label| &names[label]);
         let id = distinct_name.as_deref().unwrap_or(&names[id]);
         let (count, length) = (exons.len(), exons.iter().map(|exon| exon.length()).sum::<u32>());
         ensure!(count <= MAX_EXONS, "line {line}: {id} has {count} exons, past the limit of {MAX_EXONS}");
@@ -45,14 +68,7 @@ pub fn genes(Parts { mut parts, names, symbols, parents, circular, mut notes, ..
             "line {line}: {id} is {length} bases long, past the limit of {MAX_ISOFORM_LENGTH}"
         );
         let gene = if gene == Name::NONE { id } else { &names[gene] };
-        builder.push(NewIsoform {
-            id,
-            gene,
-            labels: Labels { symbol, ..Labels::default() },
-            contig: &names[contig],
-            strand,
-            exons,
-        });
+        builder.push(NewIsoform { id, gene, labels, contig: &names[contig], strand, exons });
     }
     Ok((builder.finish(), notes))
 }
@@ -72,17 +88,26 @@ struct File<'a> {
     genes_with_transcripts: FxHashSet<Name>,
     /// The parents of transcripts that have none themselves. They are genes, whatever their type says.
     roots: FxHashSet<Name>,
+    has_ids: bool,
+    /// The ids of CDSs that became transcripts of their genes.
+    proteins: FxHashSet<Name>,
 }
 
 impl<'a> File<'a> {
-    fn new(parts: &[Part], names: &'a Names, parents: &FxHashMap<Name, Name>) -> Self {
+    fn new(
+        parts: &[Part],
+        names: &'a Names,
+        parents: &FxHashMap<Name, Name>,
+        has_ids: bool,
+        proteins: FxHashSet<Name>,
+    ) -> Self {
         let mut genes_with_transcripts = FxHashSet::default();
         if parts.iter().any(|part| part.kind == Kind::OfGene) {
-            let named = parts.iter().filter(|part| matches!(part.kind, Kind::Exon | Kind::Coding));
+            let named = parts.iter().filter(|part| part.kind == Kind::Exon || part.kind.is_coding());
             genes_with_transcripts.extend(named.map(|part| part.gene));
         }
         let roots = parents.values().copied().filter(|parent| !parents.contains_key(parent)).collect();
-        Self { names, genes_with_transcripts, roots }
+        Self { names, genes_with_transcripts, roots, has_ids, proteins }
     }
 }
 
@@ -117,6 +142,7 @@ impl Batch {
             if declared.iter().any(|own| own.kind == Kind::Transcript) {
                 declared.retain(|own| own.kind == Kind::Transcript);
             }
+            let is_joined = file.has_ids && declared.len() > 1 && copies::join_lines(declared, pieces);
             if pieces.is_empty() {
                 for own in declared.iter().filter(|own| own.kind == Kind::Transcript && !file.roots.contains(&id)) {
                     if is_bare {
@@ -131,9 +157,20 @@ impl Batch {
                 continue;
             }
             let mut found = |own: Option<&Part>, pieces: &[Part]| {
+                // In GFF3, the parent of such lines is often a CDS or an exon.
+                if own.is_none_or(|own| own.kind == Kind::Gene) && pieces.iter().all(|piece| piece.kind == Kind::Region)
+                {
+                    return notes.add(Cause::OnlyRegions, pieces[0].line, name);
+                }
                 let Some(mut transcript) = Transcript::repaired(own, pieces, name, notes) else { return };
-                if own.is_some_and(|own| own.kind == Kind::Gene) {
-                    transcript.gene = id;
+                if is_joined {
+                    notes.add(Cause::SeveralLines, transcript.line, name);
+                    transcript.basis = Basis::SeveralLines;
+                }
+                if own.map_or(file.roots.contains(&id), |own| own.kind == Kind::Gene) {
+                    (transcript.gene, transcript.basis) = (id, Basis::Gene);
+                } else if file.proteins.contains(&id) {
+                    transcript.basis = Basis::Gene;
                 } else if own.is_none() && pieces[0].kind == Kind::Exon && transcript.gene == Name::NONE {
                     notes.add(Cause::UnknownParent, transcript.line, name);
                 }

@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use super::MAX_LINE_BYTES;
 use super::dialect::{Dialect, Preamble};
+use super::limits::MAX_LINE_BYTES;
 use super::parts::Parts;
 use crate::io::LineChunks;
 

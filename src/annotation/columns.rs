@@ -2,7 +2,7 @@
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::MAX_POSITION;
+use super::limits::MAX_POSITION;
 use crate::reference::{Position, Strand};
 
 /// The lines of a text, with their ends.

@@ -30,7 +30,7 @@ pub fn divide(declared: &mut Vec<Part>, pieces: &mut [Part], found: &mut Found) 
         if declared.windows(2).any(|pair| pair[1].span.start < pair[0].span.end) {
             return Err(Cause::Entangled);
         }
-        // A piece without a place may belong to any of the copies.
+        // A piece without a position may belong to any of the copies.
         if let Some(cause) = pieces.iter().find_map(|piece| piece.fault) {
             return Err(cause);
         }
@@ -44,6 +44,36 @@ pub fn divide(declared: &mut Vec<Part>, pieces: &mut [Part], found: &mut Found) 
         }
     }
     Ok(())
+}
+
+/// In GFF3, lines with one `ID` are one feature. Replaces them by one line, unless they show signs of copies, and
+/// says whether it did. Those of a transcript that hold no exon are its exons.
+pub fn join_lines(declared: &mut Vec<Part>, pieces: &mut Vec<Part>) -> bool {
+    let mut lines = declared.clone();
+    lines.sort_unstable_by_key(|own| (own.span, own.line));
+    lines.dedup_by_key(|own| own.span);
+    let mut exons: Vec<Span> = pieces.iter().filter(|piece| piece.kind == Kind::Exon).map(|exon| exon.span).collect();
+    exons.sort_unstable();
+    let inside = |own: &Part| {
+        let [first, end] = [own.span.start, own.span.end].map(|at| exons.partition_point(|exon| exon.start < at));
+        &exons[first..end]
+    };
+    let lengths = |own: &Part| -> Vec<u32> {
+        let spans = Some(inside(own)).filter(|exons| !exons.is_empty()).unwrap_or(std::slice::from_ref(&own.span));
+        spans.iter().map(|span| span.length()).collect()
+    };
+    let belong_together = |a: &Part, b: &Part| {
+        let is_copy = gap(a, b) > LONGEST_INTRON || gap(a, b) > APART && lengths(a) == lengths(b);
+        a.span.end <= b.span.start && (a.gene, a.strand, a.fault, b.fault) == (b.gene, b.strand, None, None) && !is_copy
+    };
+    let (Some(span), [first, _, ..]) = (extent(&lines), &lines[..]) else { return false };
+    if !lines.windows(2).all(|pair| belong_together(&pair[0], &pair[1])) {
+        return false;
+    }
+    let empty = lines.iter().filter(|own| own.kind == Kind::Transcript && inside(own).is_empty());
+    pieces.extend(empty.map(|own| Part { kind: Kind::Exon, ..*own }));
+    *declared = vec![Part { span, line: declared[0].line, ..*first }];
+    true
 }
 
 /// Whether a line is that of another gene's transcript: NCBI's GTF gives many genes `unknown_transcript_1`.
@@ -119,8 +149,8 @@ fn period(pieces: &[Part]) -> usize {
 
 /// Sorts the pieces by position, and leaves out the coding ones that the exons account for.
 fn usable(pieces: &mut [Part]) -> &[Part] {
-    pieces.sort_unstable_by_key(|piece| (piece.kind == Kind::Coding, piece.span));
-    let exons = pieces.partition_point(|piece| piece.kind != Kind::Coding);
+    pieces.sort_unstable_by_key(|piece| (piece.kind.is_coding(), piece.span));
+    let exons = pieces.partition_point(|piece| !piece.kind.is_coding());
     let mut kept = exons;
     for index in exons..pieces.len() {
         if exons == 0 || adds_to(&pieces[..exons], &pieces[index]) {

@@ -7,20 +7,60 @@ use smallvec::SmallVec;
 
 use super::attributes::{self, Attributes};
 use super::columns::{self, Columns, position};
+use super::gff_line::Line;
 use super::notes::Cause;
+use super::ontology;
 use super::parts::{Kind, Part, Parts};
-use crate::reference::{Name, Position, Span, Strand};
+use crate::reference::{Labels, Name, Position, Span, Strand};
 
 /// A CDS follows its exon, and a UTR all the exons of its transcript, which are seldom more than this.
 const RECENT_EXONS: usize = 32;
 
 pub struct Parser {
     /// The columns that gave `owners`. The lines of a transcript mostly follow each other, and are looked up once.
-    key: [Vec<u8>; 4],
+    key: Key,
+    /// The start of the last column, where that alone gave `owners`, so that a line that repeats it is not parsed.
+    prefix: Vec<u8>,
+    last: Last,
     owners: Owners,
     /// The exons that `owners` got in this run of lines.
     exons: Vec<Span>,
     exon_number: Finder<'static>,
+}
+
+#[derive(Default)]
+struct Key {
+    parents: Vec<u8>,
+    transcript: Vec<u8>,
+    gene: Vec<u8>,
+}
+
+impl Key {
+    /// Takes a line's values, and says whether they are the same as before.
+    fn update(&mut self, new: &Attributes) -> bool {
+        let update = |kept: &mut Vec<u8>, new: &[u8]| {
+            // memcmp is very slow on the dangling pointer of an empty slice: it took a third of the time.
+            let is_same = kept.len() == new.len() && (new.is_empty() || kept == new);
+            if !is_same {
+                new.clone_into(kept);
+            }
+            is_same
+        };
+        update(&mut self.parents, new.parents)
+            & update(&mut self.transcript, new.transcript)
+            & update(&mut self.gene, new.gene)
+    }
+}
+
+/// The names that the lines before had. Comparing with them is faster than looking a name up.
+#[derive(Default)]
+struct Last {
+    contig: Name,
+    gene: Name,
+    transcript: Name,
+    labels: Labels<Name>,
+    /// The line of `transcript` gave its gene and symbol, so that the exon that follows need not be read for them.
+    is_labelled: bool,
 }
 
 /// The transcripts that an exon or a coding part belongs to.
@@ -29,8 +69,8 @@ struct Owners {
     ids: SmallVec<[Name; 4]>,
     gene: Name,
     contig: Name,
-    /// The line names only a gene, which `ids` holds.
-    is_gene: bool,
+    /// What the line is if it names no transcript, and `ids` holds its gene or the line's own id.
+    stands_in: Option<Kind>,
 }
 
 impl Default for Parser {
@@ -39,117 +79,156 @@ impl Default for Parser {
             key: Default::default(),
             owners: Owners::default(),
             exons: Vec::new(),
+            prefix: Vec::new(),
+            last: Last::default(),
             exon_number: Finder::new("exon_number"),
         }
     }
 }
 
 impl Parser {
-    pub fn parse(&mut self, line: &[u8], parts: &mut Parts) -> Result<()> {
-        let mut rest = Columns::of(line);
+    pub fn parse(&mut self, text: &[u8], parts: &mut Parts) -> Result<()> {
+        let mut rest = Columns::of(text);
         let cells: [_; 8] = std::array::from_fn(|_| rest.next());
-        let [Some(contig), _, Some(feature), Some(start), Some(end), _, Some(strand), Some(_)] = cells else {
-            return if is_fasta(line) { Ok(()) } else { Err(columns::too_few(line, "GTF or GFF3", 9)) };
+        let [Some(contig), Some(source), Some(feature), Some(start), Some(end), _, Some(strand), Some(_)] = cells
+        else {
+            return if is_fasta(text) { Ok(()) } else { Err(columns::too_few(text, "GTF or GFF3", 9)) };
         };
-        let Some(kind) = kind(feature) else { return Ok(()) };
+        let Some(kind) = ontology::kind(feature) else { return Ok(()) };
         let column = attributes::unwrapped(rest.0.unwrap_or_default());
-        let mut attributes = Attributes::owner(&column)?;
-        // Ensembl and WormBase give a pseudogene's transcripts the type of their gene.
-        let is_child = kind == Kind::Gene && !attributes.parents.is_empty() && feature.ends_with(b"pseudogene");
-        let kind = if is_child { Kind::Transcript } else { kind };
-        let place = |line| placed(kind, line, contig, [start, end], strand);
-        if kind == Kind::Other && start == b"1" && column.contains_str("Is_circular=true") {
-            let contig = parts.names.add(&attributes.decoded(contig));
-            parts.circular.extend(position(end)?.map(|end| (contig, end.0)));
-        }
-        if kind.declares() {
-            attributes.complete()?;
-            self.exons.clear();
-            return declare(place(parts.lines)?, contig, &attributes, parts);
-        }
-        let key = [contig, attributes.parents, attributes.transcript, attributes.gene];
-        // memcmp is very slow on the dangling pointer of an empty slice: it took a third of the time.
-        let same = |(kept, new): (&Vec<u8>, &[u8])| kept.len() == new.len() && (new.is_empty() || kept == new);
-        if !self.key.iter().zip(key).all(same) || attributes.parents.is_empty() && attributes.transcript.is_empty() {
-            for (kept, new) in self.key.iter_mut().zip(key) {
-                new.clone_into(kept);
+        let mut part = located(kind, parts.lines, contig, [start, end], strand)?;
+        let is_on_contig = parts.names[self.owners.contig].as_bytes() == contig;
+        if kind.declares() || !is_on_contig || self.prefix.is_empty() || !column.starts_with(&self.prefix) {
+            let mut line = Line { contig, source, feature, start, end, attributes: Attributes::owner(&column)? };
+            if kind == Kind::Pseudogene {
+                // Ensembl and WormBase give a pseudogene's transcripts the type of their gene.
+                part.kind = if line.attributes.parents.is_empty() { Kind::Gene } else { Kind::Transcript };
             }
-            attributes.complete()?;
-            self.owners = Owners::of(feature, contig, &attributes, parts);
-            self.exons.clear();
+            if kind.declares() {
+                line.attributes.complete()?;
+                self.exons.clear();
+                return self.declare(part, &line, parts);
+            }
+            let read = &column[..column.len() - line.attributes.unread.len()];
+            let is_telling = line.attributes.has_owner() && read.ends_with(b";");
+            (if is_telling { read } else { &[] }).clone_into(&mut self.prefix);
+            if !self.key.update(&line.attributes) || !is_on_contig || !line.names_transcript() {
+                self.owners = self.owners_of(kind, &mut line, parts)?;
+                self.exons.clear();
+            }
         }
-        let Owners { ref ids, gene, contig, is_gene } = self.owners;
+        let Owners { ref ids, gene, contig, stands_in } = self.owners;
         if ids.is_empty() {
             parts.notes.add(Cause::NoId, parts.lines, "");
         }
-        let part = place(parts.lines)?;
         if kind == Kind::Exon {
             self.exons.push(part.span);
         } else if self.exons.iter().rev().take(RECENT_EXONS).any(|&exon| part.lies_in(exon)) {
             // It adds nothing, and such lines are half of most files.
             return Ok(());
+        } else if kind == Kind::Cds && !self.key.parents.is_empty() {
+            let mut attributes = Attributes::owner(&column)?;
+            attributes.read_id()?;
+            let id = parts.names.add(&attributes.decoded(attributes.id));
+            parts.cds_ids.extend((id != Name::NONE).then_some((parts.lines, id)));
         }
-        let number = self.exon_number.find(&column).map_or(0, |at| first_number(&column[at + "exon_number".len()..]));
-        let part = Part { gene, contig, number, kind: if is_gene { Kind::OfGene } else { kind }, ..part };
+        // The numbers tell copies apart, which a `Parent` cannot have.
+        let numbered = if self.key.parents.is_empty() { self.exon_number.find(&column) } else { None };
+        let number = numbered.map_or(0, |at| first_number(&column[at + "exon_number".len()..]));
+        let part = Part { gene, contig, number, kind: stands_in.unwrap_or(kind), ..part };
         parts.parts.extend(ids.iter().map(|&id| Part { id, ..part }));
+        Ok(())
+    }
+
+    fn owners_of(&mut self, kind: Kind, line: &mut Line, parts: &mut Parts) -> Result<Owners> {
+        let mut ids: SmallVec<_> = SmallVec::new();
+        let last = &mut self.last;
+        let declared = last.transcript;
+        if !line.attributes.parents.is_empty() {
+            ids.extend(line.attributes.each_parent().map(|id| line.name_again(id, &mut last.transcript, parts)));
+        }
+        if ids.is_empty() && !line.attributes.transcript.is_empty() {
+            ids.push(line.name_again(line.attributes.transcript, &mut last.transcript, parts));
+        }
+        let is_labelled = std::mem::take(&mut last.is_labelled) && ids.first() == Some(&declared);
+        if !is_labelled {
+            line.attributes.complete()?;
+        }
+        let contig = line.name_again(line.contig, &mut last.contig, parts);
+        let gene = line.name_again(line.attributes.gene, &mut last.gene, parts);
+        let mut stands_in = None;
+        if ids.is_empty() {
+            // Prokka's CDS lines stand alone. The UTRs of NCBI's viruses do too, but they are no transcripts.
+            let is_alone = line.attributes.is_gff3 && gene == Name::NONE;
+            let id = match kind {
+                Kind::Cds if is_alone || !line.attributes.id.is_empty() => line.own_id(parts),
+                Kind::Exon if is_alone => {
+                    stands_in = Some(Kind::LoneExon);
+                    line.own_id(parts)
+                }
+                _ => {
+                    stands_in = Some(Kind::OfGene);
+                    gene
+                }
+            };
+            ids.extend((id != Name::NONE).then_some(id));
+        }
+        if let Some(&id) = ids.first().filter(|_| !is_labelled) {
+            line.label_transcript(id, gene, &mut last.labels, parts);
+        }
+        Ok(Owners { ids, gene, contig, stands_in })
+    }
+
+    /// Adds the line of a gene, a transcript or another possible parent.
+    fn declare(&mut self, part: Part, line: &Line, parts: &mut Parts) -> Result<()> {
+        let attributes = &line.attributes;
+        let parent = attributes.each_parent().next();
+        let last = &mut self.last;
+        let contig = line.name_again(line.contig, &mut last.contig, parts);
+        let gene = line.name_again(parent.unwrap_or(attributes.gene), &mut last.gene, parts);
+        parts.has_ids |= !attributes.id.is_empty();
+        // In GTF, other lines carry the transcript_id as well: introns do, and in old GENCODE even genes.
+        let id = match part.kind {
+            Kind::Transcript if attributes.id.is_empty() && !attributes.transcript.is_empty() => {
+                line.name(attributes.transcript, parts)
+            }
+            Kind::Transcript if attributes.is_gff3 => line.own_id(parts),
+            _ => line.name(attributes.id, parts),
+        };
+        if part.kind == Kind::Gene {
+            let symbol = if attributes.symbol.is_empty() { attributes.name } else { attributes.symbol };
+            let biotype = [attributes.gene_biotype, attributes.biotype].into_iter().find(|value| !value.is_empty());
+            let labels = Labels { symbol, biotype: biotype.unwrap_or_default(), ref_gene: &[] };
+            last.labels = labels.zip(last.labels).map(|(label, mut last)| line.name_again(label, &mut last, parts));
+            parts.labels.genes.offer(id.or(gene), last.labels);
+            parts.gene_lines.push((parts.lines, [id.or(gene), gene.or(id)]));
+        } else {
+            line.label_transcript(id, gene, &mut last.labels, parts);
+            (last.transcript, last.is_labelled) = (id, last.labels.symbol != Name::NONE && gene != Name::NONE);
+        }
+        let is_landmark = part.kind == Kind::Other && part.fault.is_none() && part.span.start == Position(0);
+        if is_landmark && attributes.is_circular.eq_ignore_ascii_case(b"true") {
+            parts.circular.insert(contig, part.span.length());
+        }
+        if id == Name::NONE {
+            return Ok(());
+        }
+        if part.kind == Kind::Transcript && parent.is_some() {
+            parts.parents.entry(id).or_insert(gene);
+        }
+        let own = Part { id, gene, contig, ..part };
+        parts.parts.push(own);
+        for (start, end) in attributes.exons.split(|&byte| byte == b',').filter_map(|exon| exon.split_once_str("-")) {
+            let Part { span, fault, .. } = located(Kind::Exon, own.line, b".", [start, end], b".")?;
+            parts.parts.push(Part { kind: Kind::Exon, span, fault: own.fault.or(fault), ..own });
+        }
         Ok(())
     }
 }
 
-impl Owners {
-    fn of(feature: &[u8], contig: &[u8], attributes: &Attributes, parts: &mut Parts) -> Self {
-        let mut add = |value| parts.names.add(&attributes.decoded(value));
-        let (contig, gene) = (add(contig), add(attributes.gene));
-        let parents = attributes.parents.split(|&byte| byte == b',');
-        let mut ids: SmallVec<_> = parents.map(<[u8]>::trim_ascii).filter(|id| !id.is_empty()).map(&mut add).collect();
-        let mut is_gene = false;
-        if ids.is_empty() {
-            // Prokka's CDS lines stand alone. The UTRs of NCBI's viruses do too, but they are no transcripts.
-            let own =
-                if feature.eq_ignore_ascii_case(b"CDS") || feature == b"SO:0000316" { attributes.id } else { b"" };
-            let id = add(attributes.transcript).or(add(own));
-            is_gene = id == Name::NONE;
-            ids.extend(Some(id.or(gene)).filter(|&id| id != Name::NONE));
-        }
-        if let Some(&id) = ids.first() {
-            parts.add_symbol(gene.or(id), &attributes.decoded(attributes.symbol));
-        }
-        Self { ids, gene, contig, is_gene }
-    }
-}
-
-/// Adds the line of a gene, a transcript or another possible parent.
-fn declare(part: Part, contig: &[u8], attributes: &Attributes, parts: &mut Parts) -> Result<()> {
-    let mut add = |value| parts.names.add(&attributes.decoded(value));
-    let parent = attributes.parents.split(|&byte| byte == b',').next().unwrap_or_default().trim_ascii();
-    let (contig, gene) = (add(contig), add(if parent.is_empty() { attributes.gene } else { parent }));
-    // In GTF, other lines carry the transcript_id as well: introns do, and in old GENCODE even genes.
-    let is_transcript = attributes.id.is_empty() && part.kind == Kind::Transcript;
-    let id = add(if is_transcript { attributes.transcript } else { attributes.id });
-    if part.kind == Kind::Gene {
-        let symbol = if attributes.symbol.is_empty() { attributes.name } else { attributes.symbol };
-        parts.add_symbol(id.or(gene), &attributes.decoded(symbol));
-    } else {
-        parts.add_symbol(gene.or(id), &attributes.decoded(attributes.symbol));
-    }
-    if id == Name::NONE {
-        return Ok(());
-    }
-    if part.kind == Kind::Transcript && !parent.is_empty() {
-        parts.parents.entry(id).or_insert(gene);
-    }
-    let own = Part { id, gene, contig, ..part };
-    parts.parts.push(own);
-    for (start, end) in attributes.exons.split(|&byte| byte == b',').filter_map(|exon| exon.split_once_str("-")) {
-        let Part { span, fault, .. } = placed(Kind::Exon, own.line, b".", [start, end], b".")?;
-        parts.parts.push(Part { kind: Kind::Exon, span, fault: own.fault.or(fault), ..own });
-    }
-    Ok(())
-}
-
-/// A part with its place or its fault, and no names yet.
+/// A part with its span or its fault, and no names yet.
 #[inline]
-fn placed(kind: Kind, line: u32, contig: &[u8], [start, end]: [&[u8]; 2], strand: &[u8]) -> Result<Part> {
+fn located(kind: Kind, line: u32, contig: &[u8], [start, end]: [&[u8]; 2], strand: &[u8]) -> Result<Part> {
     let strand = columns::strand(strand);
     let span = match (position(start)?, position(end)?) {
         (None | Some(Position(0)), _) | (_, None) => Err(Cause::BadCoordinate),
@@ -160,30 +239,6 @@ fn placed(kind: Kind, line: u32, contig: &[u8], [start, end]: [&[u8]; 2], strand
     };
     let (span, fault, strand) = (span.unwrap_or_default(), span.err(), strand.unwrap_or(Strand::Unknown));
     Ok(Part { id: Name::NONE, gene: Name::NONE, contig: Name::NONE, line, span, strand, kind, number: 0, fault })
-}
-
-/// Nothing for the types that are many and never part or parent of a transcript.
-#[inline]
-fn kind(feature: &[u8]) -> Option<Kind> {
-    let ends = |suffixes: &[&str]| {
-        let tail = |suffix: &str| &feature[feature.len().saturating_sub(suffix.len())..];
-        suffixes.iter().any(|suffix| tail(suffix).eq_ignore_ascii_case(suffix.as_bytes()))
-    };
-    // GFF3 allows the Sequence Ontology's accessions in place of its names.
-    Some(match feature {
-        b"exon" => Kind::Exon,
-        b"CDS" => Kind::Coding,
-        _ if ends(&["exon", "SO:0000147"]) => Kind::Exon,
-        // A part of a protein, whose parent is a CDS.
-        _ if ends(&["region_of_cds"]) => return None,
-        _ if ends(&["nontranslating_cds"]) => Kind::Transcript,
-        _ if ends(&["cds", "utr", "utr5", "utr3", "start_codon", "stop_codon", "SO:0000316"]) => Kind::Coding,
-        _ if ends(&["transcript", "rna", "SO:0000234", "SO:0000673"]) => Kind::Transcript,
-        _ if ends(&["gene", "SO:0000704"]) => Kind::Gene,
-        _ if ends(&["protein", "polypeptide"]) => Kind::Protein,
-        _ if ends(&["intron", "match", "match_part"]) => return None,
-        _ => Kind::Other,
-    })
 }
 
 /// The number at the start of ` "12"; ...` or `=12;...`, or 0.

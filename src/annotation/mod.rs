@@ -6,13 +6,20 @@
 mod assemble;
 mod attributes;
 mod chunks;
+mod circular;
 mod columns;
 mod copies;
 mod dialect;
 mod foreign;
 mod gff;
+mod gff_line;
+mod labels;
+mod limits;
 mod notes;
+mod ontology;
 mod parts;
+mod proteins;
+mod relatives;
 mod table;
 mod transcript;
 
@@ -20,12 +27,6 @@ use anyhow::{Context, Result};
 
 use crate::io::{Input, inflated};
 use crate::reference::Genes;
-
-pub const MAX_LINE_BYTES: usize = 16 << 20;
-/// The last base that SAM can address.
-pub const MAX_POSITION: u32 = i32::MAX as u32;
-pub const MAX_EXONS: usize = 10_000;
-pub const MAX_ISOFORM_LENGTH: u32 = 50_000_000;
 
 pub struct Loaded {
     pub genes: Genes,

@@ -19,10 +19,18 @@ pub enum Cause {
     Entangled,
     ExonsElsewhere,
     NoTranscriptId,
+    OnlyRegions,
     NoId,
+    EmptyGene,
+    PartOfAnother,
+    GivenToTranscript,
     Title,
     Repeated,
-    SeveralLoci,
+    Copies,
+    SeveralLines,
+    Unnamed,
+    LoneExon,
+    Frameshift,
     LongIntron,
     MergedExons,
     StrandOfExons,
@@ -51,9 +59,17 @@ impl Cause {
             Self::ExonsElsewhere => "transcript lines left out, as their exons lie on another contig",
             Self::NoTranscriptId => "genes whose lines without a transcript_id were left out",
             Self::NoId => "lines left out, as they name no transcript",
+            Self::OnlyRegions => "UTR or codon lines left out, as their parent has no exon or CDS line",
+            Self::EmptyGene => "genes that give no isoform, as they have no transcript, exon or CDS of their own",
+            Self::PartOfAnother => "features that give no isoform, as they are part of another",
+            Self::GivenToTranscript => "genes whose exon or CDS lines went to their transcript that has none",
+            Self::SeveralLines => "features on several lines with one ID, read as one",
+            Self::Unnamed => "features without an ID, named after their position",
+            Self::LoneExon => "exons without a parent, read as transcripts",
+            Self::Frameshift => "transcripts whose CDS skips a base or two, read as a frameshift and not an intron",
             Self::Title => "title lines skipped",
             Self::Repeated => "exact repeats of a transcript, read once",
-            Self::SeveralLoci => "ids of several transcripts, each now named ID@CONTIG:START",
+            Self::Copies => "ids of several transcripts, each now named ID@CONTIG:START",
             Self::LongIntron => "transcripts read with an intron of over 500 kb, which may be two copies of one id",
             Self::MergedExons => "transcripts whose overlapping exons were merged",
             Self::StrandOfExons => "transcripts whose own line contradicts their exons' strand, which was used",
@@ -80,9 +96,9 @@ struct Cases {
 impl Cases {
     fn offer(&mut self, cause: Cause, line: u32, name: &str) {
         let named = if cause.is_omission() { NAMED_OMISSIONS } else { NAMED_REPAIRS };
-        let place = self.first.partition_point(|case| case.0 <= line);
-        if place < named {
-            self.first.insert(place, (line, name.chars().take(NAME_CHARACTERS).collect()));
+        let rank = self.first.partition_point(|case| case.0 <= line);
+        if rank < named {
+            self.first.insert(rank, (line, name.chars().take(NAME_CHARACTERS).collect()));
             self.first.truncate(named);
         }
     }

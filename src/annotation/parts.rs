@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::labels::Given;
 use super::notes::{Cause, Notes};
 use crate::reference::{Name, Names, Span, Strand};
 
@@ -10,12 +11,17 @@ pub enum Kind {
     /// An exon from a row of refFlat, genePred or BED12. Its line holds the whole transcript.
     Block,
     Exon,
-    /// A CDS, UTR, start codon or stop codon.
-    Coding,
+    Cds,
+    /// A UTR, a start or stop codon, or another stretch of the spliced transcript.
+    Region,
+    /// An exon of GFF3 without a parent, under its own id.
+    LoneExon,
     /// An exon or coding part whose GTF line names a gene but no transcript.
     OfGene,
     Transcript,
     Gene,
+    /// Becomes a gene or, if it has a parent, a transcript.
+    Pseudogene,
     /// TAIR gives each CDS a protein as a second parent.
     Protein,
     /// Any other feature with an id. It is a transcript if exons name it as their parent.
@@ -25,7 +31,12 @@ pub enum Kind {
 impl Kind {
     /// Whether the line is the feature `id` itself, rather than a piece of it.
     pub fn declares(self) -> bool {
-        matches!(self, Self::Transcript | Self::Gene | Self::Protein | Self::Other)
+        matches!(self, Self::Transcript | Self::Gene | Self::Pseudogene | Self::Protein | Self::Other)
+    }
+
+    /// Whether it counts only where exon lines are missing.
+    pub fn is_coding(self) -> bool {
+        matches!(self, Self::Cds | Self::Region)
     }
 }
 
@@ -55,24 +66,23 @@ impl Part {
 pub struct Parts {
     pub parts: Vec<Part>,
     pub names: Names,
-    /// The first symbol given for each gene.
-    pub symbols: FxHashMap<Name, Name>,
+    pub labels: Given,
+    /// The `ID` of each CDS line that has one and a parent, by ascending line.
+    pub cds_ids: Vec<(u32, Name)>,
+    /// The line of each gene, with the two names that other lines may know it by.
+    pub gene_lines: Vec<(u32, [Name; 2])>,
+    /// Whether features have GFF3's `ID`, which joins their lines.
+    pub has_ids: bool,
     /// The `Parent` of each GFF3 transcript.
     pub parents: FxHashMap<Name, Name>,
     /// Circular contigs and their lengths.
-    pub circular: Vec<(Name, u32)>,
+    pub circular: FxHashMap<Name, u32>,
     pub notes: Notes,
     /// The lines so far, including the one being parsed.
     pub lines: u32,
 }
 
 impl Parts {
-    pub fn add_symbol(&mut self, gene: Name, symbol: &[u8]) {
-        if !symbol.is_empty() {
-            self.symbols.entry(gene).or_insert_with(|| self.names.add(symbol));
-        }
-    }
-
     /// Adds the parts of the lines that follow.
     pub fn append(&mut self, next: Self) {
         let names: Vec<Name> = next.names.iter().map(|text| self.names.add_text(text)).collect();
@@ -84,13 +94,15 @@ impl Parts {
             line: self.lines + part.line,
             ..*part
         }));
-        for (gene, symbol) in next.symbols {
-            self.symbols.entry(renamed(gene)).or_insert(renamed(symbol));
-        }
+        self.labels.transcripts.append(&next.labels.transcripts, &names);
+        self.labels.genes.append(&next.labels.genes, &names);
+        self.cds_ids.extend(next.cds_ids.iter().map(|&(line, id)| (self.lines + line, renamed(id))));
+        self.gene_lines.extend(next.gene_lines.iter().map(|&(line, ids)| (self.lines + line, ids.map(renamed))));
+        self.has_ids |= next.has_ids;
         for (id, parent) in next.parents {
             self.parents.entry(renamed(id)).or_insert(renamed(parent));
         }
-        self.circular.extend(next.circular.iter().map(|&(contig, length)| (renamed(contig), length)));
+        self.circular.extend(next.circular.iter().map(|(&contig, &length)| (renamed(contig), length)));
         self.notes.append(next.notes, self.lines);
         self.lines += next.lines;
     }

@@ -7,14 +7,30 @@ use crate::reference::{Name, Names, Span, Strand};
 /// Few introns are longer, so where only the id joins two exons across more, the user is told.
 const RARE_INTRON: u32 = 500_000;
 
+/// A ribosome skips a base or two where it shifts its frame, and no intron is that short.
+const FRAMESHIFT: u32 = 2;
+
+/// What a transcript was made from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Basis {
+    Pieces,
+    /// Its own line, which has no children.
+    OwnLine,
+    SeveralLines,
+    /// Pieces whose parent is a gene.
+    Gene,
+    LoneExon,
+}
+
 pub struct Transcript {
+    pub basis: Basis,
     pub id: Name,
     /// Replaces an id that several transcripts have.
     pub distinct_name: Option<Box<str>>,
     pub gene: Name,
     pub contig: Name,
     pub strand: Strand,
-    /// Its first line, which sets its place in the result.
+    /// Its first line, which sets its row in the result.
     pub line: u32,
     pub exons: Box<[Span]>,
 }
@@ -38,36 +54,60 @@ impl Transcript {
         if declared != strand && declared != Strand::Unknown {
             note(Cause::StrandOfExons);
         }
-        let (exons, overlap) = merged(pieces);
+        let coding = pieces.iter().filter(|piece| piece.kind.is_coding()).count();
+        let skip = if coding == pieces.len() { FRAMESHIFT } else { 0 };
+        if skip > 0 && pieces.windows(2).any(|pair| (1..=skip).any(|gap| pair[0].span.end + gap == pair[1].span.start))
+        {
+            note(Cause::Frameshift);
+        }
+        let (exons, overlap) = merged(pieces, skip);
         let extent = Span { start: exons[0].start, end: exons[exons.len() - 1].end };
         let is_unconfirmed = own.is_none() && pieces[0].kind != Kind::Block && pieces[0].number == 0;
         if is_unconfirmed && exons.windows(2).any(|pair| pair[1].start - pair[0].end > RARE_INTRON) {
             note(Cause::LongIntron);
         }
-        let coding = pieces.iter().filter(|piece| piece.kind == Kind::Coding).count();
+        let bounds = own.filter(|own| own.kind == Kind::Transcript && own.fault.is_none());
         match pieces[0].kind {
             Kind::OfGene => note(Cause::NamedAfterGene),
-            Kind::Transcript => note(Cause::NoPieces),
             _ if coding == pieces.len() => note(Cause::NoExons),
             _ if coding > 0 => note(Cause::CodingOutsideExons),
             _ if overlap => note(Cause::MergedExons),
             // The sign of a file that was cut between two lines.
-            _ if own.is_some_and(|own| own.kind == Kind::Transcript && own.fault.is_none() && !own.lies_in(extent)) => {
-                note(Cause::ShorterThanDeclared)
-            }
+            _ if bounds.is_some_and(|own| !own.lies_in(extent)) => note(Cause::ShorterThanDeclared),
             _ => {}
         }
         let gene = own.into_iter().chain(pieces).fold(Name::NONE, |gene, part| gene.or(part.gene));
-        Some(Self { id: pieces[0].id, distinct_name: None, gene, contig: pieces[0].contig, strand, line, exons })
+        let Part { id, contig, kind, .. } = pieces[0];
+        let basis = match kind {
+            Kind::Transcript => Basis::OwnLine,
+            Kind::LoneExon => Basis::LoneExon,
+            _ => Basis::Pieces,
+        };
+        let mut transcript = Self { basis, id, distinct_name: None, gene, contig, strand, line, exons };
+        // Without exon lines, the transcript's line alone shows its UTRs.
+        if let Some(own) = bounds.filter(|own| coding == pieces.len() && own.span.overlap(extent) == extent.length()) {
+            transcript.extend_to(own.span);
+        }
+        Some(transcript)
+    }
+
+    pub fn extent(&self) -> Span {
+        Span { start: self.exons[0].start, end: self.exons[self.exons.len() - 1].end }
+    }
+
+    /// Moves the outer ends of the first and last exon out to `bounds`.
+    pub fn extend_to(&mut self, bounds: Span) {
+        let last = self.exons.len() - 1;
+        (self.exons[0].start, self.exons[last].end) = (bounds.start, bounds.end);
     }
 }
 
-/// The union of the pieces, and whether any two overlap.
-fn merged(pieces: &[Part]) -> (Box<[Span]>, bool) {
+/// The union of the pieces and of gaps up to `skip`, and whether any two overlap.
+fn merged(pieces: &[Part], skip: u32) -> (Box<[Span]>, bool) {
     let (mut exons, mut overlap) = (Vec::<Span>::with_capacity(pieces.len()), false);
     for piece in pieces {
         match exons.last_mut() {
-            Some(last) if piece.span.start <= last.end => {
+            Some(last) if piece.span.start <= last.end + skip => {
                 overlap |= piece.span.start < last.end;
                 last.end = last.end.max(piece.span.end);
             }
@@ -77,7 +117,7 @@ fn merged(pieces: &[Part]) -> (Box<[Span]>, bool) {
     (exons.into(), overlap)
 }
 
-/// Drops exact repeats among the transcripts of one id, and names the rest by place, whatever their order in the file.
+/// Drops exact repeats among the transcripts of one id, and names the rest by position, whatever their order in the file.
 pub fn tell_apart(copies: &mut Vec<Transcript>, names: &Names, notes: &mut Notes) {
     fn identity<'a>(copy: &'a Transcript, names: &'a Names) -> (&'a str, &'a [Span], Strand, &'a str) {
         (&names[copy.contig], &copy.exons, copy.strand, &names[copy.gene])
@@ -91,13 +131,13 @@ pub fn tell_apart(copies: &mut Vec<Transcript>, names: &Names, notes: &mut Notes
         is_repeat
     });
     let [first, _, ..] = &copies[..] else { return };
-    notes.add(Cause::SeveralLoci, copies.iter().fold(first.line, |line, copy| line.min(copy.line)), &names[first.id]);
+    notes.add(Cause::Copies, copies.iter().fold(first.line, |line, copy| line.min(copy.line)), &names[first.id]);
     for neighbours in copies.chunk_by_mut(|a, b| (a.contig, a.exons[0].start) == (b.contig, b.exons[0].start)) {
         let Transcript { id, contig, exons, .. } = &neighbours[0];
         // With no `@` after the one put in here, the names made from two ids cannot be the same.
         let contig = names[*contig].replace('%', "%25").replace('@', "%40");
-        let place = format!("{}@{contig}:{}", &names[*id], exons[0].start.one_based());
-        let candidates = std::iter::once(place.clone()).chain((2..).map(|serial: usize| format!("{place}_{serial}")));
+        let name = format!("{}@{contig}:{}", &names[*id], exons[0].start.one_based());
+        let candidates = std::iter::once(name.clone()).chain((2..).map(|serial: usize| format!("{name}_{serial}")));
         for (copy, name) in neighbours.iter_mut().zip(candidates.filter(|name| !names.contains(name))) {
             copy.distinct_name = Some(name.into());
         }

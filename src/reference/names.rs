@@ -95,6 +95,7 @@ impl Names {
 impl std::ops::Index<Name> for Names {
     type Output = str;
 
+    #[inline]
     fn index(&self, name: Name) -> &str {
         &self.text[self.borders[name.index()]..self.borders[name.index() + 1]]
     }

@@ -11,7 +11,7 @@ pub fn isoforms(stream: &str) -> Vec<String> {
 
 /// Asserts the isoforms of a file, and gives what was said about it.
 #[track_caller]
-fn loads(file: impl AsRef<[u8]>, expected: &[&str]) -> String {
+pub fn loads(file: impl AsRef<[u8]>, expected: &[&str]) -> String {
     let outcome = Folder::new().write("genes", file).run(&format!("{COUNT} genes"));
     assert_eq!(outcome.status, 0, "{}", outcome.stderr);
     assert_eq!(isoforms(&outcome.stdout), expected, "{}", outcome.stderr);
@@ -24,7 +24,7 @@ fn refuses(file: impl AsRef<[u8]>, cause: &str) {
 }
 
 /// GTF or GFF3 from lines of `contig type start end strand attributes`.
-fn gff(lines: &[&str]) -> String {
+pub fn gff(lines: &[&str]) -> String {
     let line = |line: &&str| match line.splitn(6, ' ').collect::<Vec<_>>()[..] {
         [contig, kind, start, end, strand, rest] => {
             format!("{contig}\t.\t{kind}\t{start}\t{end}\t.\t{strand}\t.\t{rest}\n")

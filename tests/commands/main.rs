@@ -6,6 +6,8 @@ mod count;
 mod dialects;
 mod estimation;
 mod examples;
+mod gff3;
+mod labels;
 mod manual;
 mod matrix;
 mod merge;
