@@ -12,10 +12,11 @@ Usage: nurd-matrix [OPTIONS] FILE...
 The tables may be of isoforms or of genes, plain or gzipped, and must come from one annotation.
 
 Options:
-  --value WHAT   counts (the default), tpm, fpkm, or percent: the isoform's share of its gene
-  --genes        add up each gene's isoforms
-  --names FILE   the samples' names, one a line; by default, the files' names without their endings
-  --threads N    by default, all cores
+  --value WHAT     counts (the default), tpm, fpkm, or percent: the isoform's share of its gene
+  --genes          add up each gene's isoforms
+  --names FILE     the samples' names, one a line; by default, the files' names without their endings
+  --symbols FILE   add a column of gene symbols, from the table of nurd-solve --annotation
+  --threads N      by default, all cores
   -h, --help
   -V, --version
 
@@ -25,13 +26,14 @@ Example:
 
 fn main() -> ExitCode {
     command::main("nurd-matrix", HELP, |mut parser| {
-        let mut options = Options { value: Value::COUNTS, genes: false, names: None };
+        let mut options = Options { value: Value::COUNTS, genes: false, names: None, symbols: None };
         let (mut paths, mut threads) = (Vec::new(), None);
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("value") => options.value = parser.value()?.parse()?,
                 Long("genes") => options.genes = true,
                 Long("names") => options.names = Some(parser.value()?.into()),
+                Long("symbols") => options.symbols = Some(parser.value()?.into()),
                 Long("threads") => threads = Some(parser.value()?.parse()?),
                 Value(path) => paths.push(path.into()),
                 _ => return Err(argument.unexpected().into()),

@@ -16,6 +16,7 @@ RSEM's isoform table to stdout.
 
 Output options:
       --genes                 write RSEM's gene table instead
+      --annotation            write each isoform's gene, symbol, biotype and locus instead
       --details FILE          also write unique fragments, standard errors and groups
       --salmon DIR            also write a folder that tximport and edgeR take as salmon's
       --bootstraps N          put N inferential replicates in that folder
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         let arguments = Arguments::parse(parser, |option, parser| {
             match option {
                 "genes" => outputs.genes = true,
+                "annotation" => outputs.annotation = true,
                 "details" => outputs.details = Some(parser.value()?.into()),
                 "salmon" => outputs.salmon = Some(parser.value()?.into()),
                 "bootstraps" => outputs.bootstraps = parser.value()?.parse()?,

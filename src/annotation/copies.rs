@@ -177,8 +177,7 @@ fn adds_to(exons: &[Part], coding: &Part) -> bool {
 }
 
 fn extent(pieces: &[Part]) -> Option<Span> {
-    let spans = pieces.iter().map(|piece| piece.span);
-    spans.reduce(|a, b| Span { start: a.start.min(b.start), end: a.end.max(b.end) })
+    pieces.iter().map(|piece| piece.span).reduce(Span::joined)
 }
 
 fn gap(left: &Part, right: &Part) -> u32 {

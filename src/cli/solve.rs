@@ -8,13 +8,16 @@ use super::{Analysis, Arguments};
 use crate::cli::command::{bad_usage, note};
 use crate::data::Extras;
 use crate::io::whole::{self, WholeFile};
+use crate::output::annotation;
 use crate::output::salmon::SalmonFolder;
 use crate::output::table::Table;
+use crate::reference::loci::Loci;
 
 /// What to write, besides or in place of the isoform table.
 #[derive(Default)]
 pub struct Outputs {
     pub genes: bool,
+    pub annotation: bool,
     pub details: Option<PathBuf>,
     pub salmon: Option<PathBuf>,
     pub bootstraps: usize,
@@ -28,11 +31,19 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     if outputs.details.as_ref().is_some_and(|path| path.as_os_str() == "-" || whole::is_same(path, &arguments.path)) {
         return Err(bad_usage("--details needs a file of its own"));
     }
+    if outputs.annotation && (outputs.genes || outputs.details.is_some() || outputs.salmon.is_some()) {
+        return Err(bad_usage("--annotation solves nothing, so it goes with no other output"));
+    }
     let input = arguments.start()?;
     // A bad destination is refused before the work, not after it.
     let details = outputs.details.as_deref().map(WholeFile::new).transpose()?;
     let salmon = outputs.salmon.as_deref().map(SalmonFolder::new).transpose()?;
     let stream = super::read(input, arguments.options, None)?;
+    if outputs.annotation {
+        let loci = Loci::new(&stream.genes)?;
+        return whole::to_stdout(|out| annotation::write(&stream.genes, &loci, &stream.order(), out))
+            .context("cannot write the table");
+    }
     let values = outputs.bootstraps.saturating_mul(stream.genes.isoforms.len());
     ensure!(values < 1 << 31, "replicates times isoforms pass the limit of 2^31, which is all that R can read");
 

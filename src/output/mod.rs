@@ -1,6 +1,10 @@
 //! Tables and the salmon folder.
 
+pub mod annotation;
 pub mod matrix;
 pub mod names;
+pub mod rows;
 pub mod salmon;
+pub mod saved;
+pub mod spreadsheet;
 pub mod table;

@@ -10,7 +10,9 @@ use anyhow::{Context, Result, ensure};
 use flate2::write::{DeflateEncoder, GzEncoder};
 use flate2::{Compression, Crc};
 use serde_json::json;
+use xxhash_rust::xxh3::Xxh3;
 
+use super::spreadsheet::as_text;
 use super::table::Table;
 use crate::data::Extras;
 use crate::io::whole::{hidden, resolved};
@@ -91,6 +93,7 @@ fn fill(folder: &Path, table: &Table, settings: BTreeMap<&str, String>, extras: 
     // No `salmon_version`: salmon did not write this, and its readers do not need one.
     let meta = json!({
         "nurd_version": version,
+        "index_seq_hash": annotation_hash(table),
         "samp_type": if extras.replicates > 0 { "bootstrap" } else { "none" },
         "num_bootstraps": extras.replicates,
         "num_targets": table.order.len(),
@@ -105,10 +108,25 @@ fn fill(folder: &Path, table: &Table, settings: BTreeMap<&str, String>, extras: 
     }
     write(REPLICATES, &|file| write_replicates(file, table, extras.replicates))?;
     write(NAMES, &|file| {
-        let names: Vec<&str> = table.order.iter().map(|&isoform| table.id(isoform)).collect();
+        let names: Vec<_> = table.order.iter().map(|&isoform| as_text(table.id(isoform))).collect();
         let mut encoder = GzEncoder::new(file, Compression::fast());
         writeln!(encoder, "{}", names.join("\t")).and_then(|()| encoder.try_finish())
     })
+}
+
+/// tximeta wants one hash in all samples, and looks it up among the SHA-256 digests of known transcriptomes. With its
+/// prefix, this one can be none of those.
+fn annotation_hash(Table { genes, order, .. }: &Table) -> String {
+    let (mut hash, mut bytes) = (Xxh3::new(), Vec::new());
+    for isoform in order.iter().map(|&isoform| &genes.isoforms[isoform]) {
+        let gene = &genes.genes[isoform.gene];
+        bytes.clear();
+        bytes.extend(isoform.id.bytes().chain([b'\t']).chain(genes.contigs[gene.contig].bytes()));
+        bytes.extend([b'\t', gene.strand as u8]);
+        bytes.extend(isoform.exons.iter().flat_map(|exon| [exon.start.0, exon.end.0]).flat_map(u32::to_le_bytes));
+        hash.update(&bytes);
+    }
+    format!("nurd-annotation-{:032x}", hash.digest128())
 }
 
 /// Little-endian doubles, replicate after replicate. R's `gzcon` stops after one gzip member, so pieces that were

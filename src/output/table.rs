@@ -4,16 +4,13 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 
+use super::rows::{printed, write_rows};
 use crate::data::Estimate;
-use crate::io::write_chunks;
 use crate::reference::Genes;
-
-/// Numbers have four decimals.
-const SCALE: f64 = 1e4;
 
 /// Estimates with the measures that follow from them.
 pub struct Table<'a> {
-    genes: &'a Genes,
+    pub genes: &'a Genes,
     pub estimates: &'a [Estimate],
     /// The isoform of each row.
     pub order: Vec<usize>,
@@ -111,63 +108,10 @@ impl<'a> Table<'a> {
 }
 
 /// Fragments per base, from the printed digits, so that a reader gets the same TPM from the table.
-fn rate(estimate: &Estimate) -> f64 {
+pub fn rate(estimate: &Estimate) -> f64 {
     printed(estimate.count) / printed(estimate.effective_length)
-}
-
-fn printed(value: f64) -> f64 {
-    (value * SCALE).round() / SCALE
 }
 
 fn ratio(part: f64, whole: f64) -> f64 {
     if whole > 0.0 { part / whole } else { 0.0 }
-}
-
-fn write_rows<T: Sync>(
-    mut out: impl Write,
-    header: &str,
-    items: &[T],
-    format: impl Fn(&mut Row, &T) + Sync,
-) -> io::Result<()> {
-    writeln!(out, "{header}")?;
-    write_chunks(&mut out, items.len(), 2048, |chunk| {
-        let mut row = Row(Vec::with_capacity(1 << 18));
-        for item in &items[chunk] {
-            format(&mut row, item);
-            row.0.pop();
-            row.0.push(b'\n');
-        }
-        row.0
-    })?;
-    out.flush()
-}
-
-/// Text in the making. Each column brings the tab after it.
-struct Row(Vec<u8>);
-
-impl Row {
-    fn text(&mut self, text: &str) -> &mut Self {
-        self.0.extend_from_slice(text.as_bytes());
-        self.0.push(b'\t');
-        self
-    }
-
-    fn integer(&mut self, value: u32) -> &mut Self {
-        self.text(itoa::Buffer::new().format(value))
-    }
-
-    fn numbers<const N: usize>(&mut self, values: [f64; N]) -> &mut Self {
-        for value in values {
-            assert!(value.is_finite(), "a model gave {value}");
-            let (units, scale) = ((value * SCALE).round(), SCALE as u64);
-            let (whole, fraction) = match units < u64::MAX as f64 {
-                true => (u128::from(units as u64 / scale), units as u64 % scale),
-                false => (value as u128, 0),
-            };
-            self.0.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
-            self.0.push(b'.');
-            self.text(&itoa::Buffer::new().format(scale + fraction)[1..]);
-        }
-        self
-    }
 }

@@ -81,6 +81,12 @@ impl Span {
         position.0.wrapping_sub(self.start.0) < self.length()
     }
 
+    /// From the first base of either to the last.
+    #[inline]
+    pub fn joined(self, other: Self) -> Self {
+        Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
     /// The number of bases that both have.
     #[inline]
     pub fn overlap(self, other: Self) -> u32 {

@@ -57,3 +57,18 @@ fn copies_of_an_id_have_the_symbols_of_their_own_genes() {
     ];
     assert_eq!(labelled(&lines, ""), ["unknown@c:1|g|1", "unknown@c:201|h|2"]);
 }
+
+#[test]
+fn the_annotation_table_has_labels_and_loci() {
+    let lines = [
+        r#"c exon 1001 1500 + gene_id "M"; transcript_id "A1"; gene_name "A"; gene_type "x"; ref_gene_id "GA";"#,
+        r#"c exon 9001 9100 . gene_id "F"; transcript_id "F1";"#,
+        r#"c exon 1401 2000 - gene_id "B"; transcript_id "B1";"#,
+    ];
+    let table = Folder::new().write("genes", gff(&lines)).output(&format!("{COUNT} genes | nurd-solve --annotation"));
+    assert_eq!(
+        table.replace('\t', "|"),
+        "transcript_id|gene_id|symbol|biotype|ref_gene_id|locus|contig|start|end|strand\n\
+         A1|M|A|x|GA|c:1001-2000|c|1001|1500|+\nF1|F||||c:9001-9100|c|9001|9100|.\nB1|B||||c:1001-2000|c|1401|2000|-\n"
+    );
+}

@@ -90,3 +90,51 @@ fn names_samples_apart() {
     folder.refuses("nurd-matrix --names names a.tsv", "2 names for 1 tables");
     folder.refuses("nurd-matrix a.tsv a.tsv", "given twice");
 }
+
+#[test]
+fn a_row_of_sums_is_no_isoform() {
+    let folder = tables();
+    let numbers = "2200\\t1630\\t6.50\\t100\\t10\\t100";
+    for row in [
+        format!("Total\\t\\t{numbers}"),
+        format!("TOTAL:\\tGHG\\t{numbers}"),
+        format!("Sum\\t-\\t{numbers}"),
+        format!("\\tG Total\\t{numbers}"),
+        "Grand Total\\t\\t\\t\\t6.5".into(),
+    ] {
+        let script = format!("for t in a b; do printf '{row}\\n' | cat $t.tsv - > $t.txt; done; nurd-matrix ?.txt");
+        assert_eq!(folder.output(&script), COUNTS, "{row}");
+    }
+    folder
+        .refuses(&format!("printf 'Summe\\t\\t{numbers}' | cat b.tsv - | nurd-matrix"), "line 5: the row lacks an id");
+    assert!(folder.output("sed s/U1/sum/ a.tsv | nurd-matrix").contains("sum\t7.00\n"));
+}
+
+#[test]
+fn adds_symbols() {
+    let folder = tables();
+    folder.write("annotation", "transcript_id\tgene_id\tsymbol\nU1\tH\t\nT1\tG\tabc\nT2\tG\tdef\n");
+    let matrix = |options| folder.output(&format!("nurd-matrix --symbols annotation {options} a.tsv"));
+    assert_eq!(matrix(""), "transcript_id\tsymbol\ta\nT1\tabc\t0.10\nU1\t\t7.00\nT2\tdef\t0.20\n");
+    assert_eq!(matrix("--genes"), "gene_id\tsymbol\ta\nG\tabc,def\t0.3\nH\t\t7\n");
+    folder.refuses("sed 2d annotation | nurd-matrix --symbols - a.tsv", "lacks U1");
+    folder.refuses("nurd-matrix --symbols a.tsv a.tsv", "a.tsv: not a table from nurd-solve --annotation");
+}
+
+#[test]
+fn formulas_stay_text_and_ids_still_match() {
+    let folder = Folder::new();
+    let isoforms = "isoform\t=T()\t@G\t+c\t+\t1-100\t-x()\t\t\"=y\"\nisoform\t-1\t@G\t+c\t+\t1-200\n";
+    folder.write("stream", format!("nurd\t1\n{isoforms}exon\t@G\t+c\t+\t1\t100\t9\t0\nend\n"));
+    folder.output("nurd-solve --details details --salmon s --bootstraps 2 stream > '=cmd().tsv'");
+    let start = |script: &str, columns: &str| folder.output(&format!("{script} | sed 1d | cut -f {columns}"));
+    for table in ["cat =*", "cat details", "nurd-solve --annotation stream | tee annotation"] {
+        assert_eq!(start(table, "1,2"), "'=T()\t'@G\n-1\t'@G\n", "{table}");
+    }
+    assert_eq!(start("cat s/quant.sf", "1"), "'=T()\n-1\n");
+    assert_eq!(folder.output("gzip -dc s/aux_info/bootstrap/names.tsv.gz"), "'=T()\t-1\n");
+    assert_eq!(start("nurd-solve --genes stream", "1,2"), "'@G\t'=T(),-1\n");
+    assert_eq!(start("sed 2q annotation", "3-7"), "'-x()\t'\"=y\"\t\t'+c:1-200\t'+c\n");
+    let matrix = folder.output("nurd-matrix --symbols annotation =* | cut -f 1-3");
+    assert!(matrix.starts_with("transcript_id\tsymbol\t'=cmd()\n'=T()\t'-x()\t"), "{matrix}");
+}

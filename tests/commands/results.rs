@@ -105,6 +105,7 @@ fn the_salmon_folder_holds_the_table_and_seeded_replicates() {
     }
     let meta: serde_json::Value = serde_json::from_str(&folder.output("cat in/out/aux_info/meta_info.json")).unwrap();
     assert_eq!((meta["num_bootstraps"].as_u64(), meta["num_targets"].as_u64()), (Some(201), Some(6)));
+    assert!(meta["index_seq_hash"].as_str().unwrap().starts_with("nurd-annotation-"));
 
     // Like R's gzcon, this decoder reads one gzip member only.
     let (file, mut bytes) = (std::fs::File::open(folder.path("in/out/aux_info/bootstrap/bootstraps.gz")), Vec::new());

@@ -2,17 +2,18 @@
 
 mod table;
 
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use anyhow::{Context, Result, bail, ensure};
-use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::names;
-use crate::io::{Input, inflated, whole};
+use super::saved::Saved;
+use super::spreadsheet::as_text;
+use crate::io::whole;
 use table::{Feature, Level, Table, amount};
 
 /// The title of the column that fills the matrix.
@@ -44,45 +45,50 @@ pub struct Options {
     pub genes: bool,
     /// A file with a sample name on each line.
     pub names: Option<PathBuf>,
+    /// The annotation table, for a column of symbols.
+    pub symbols: Option<PathBuf>,
 }
 
 /// Writes nothing until every table is read. Meanwhile it holds one column of each, and a whole table per thread.
 pub fn write(paths: &[PathBuf], options: &Options) -> Result<()> {
     let names = sample_names(paths, options.names.as_deref())?;
-    let (first_name, text) = read(&paths[0])?;
-    let first = Table::parse(&text, options.value.0).with_context(|| first_name.clone())?;
-    let rows = Rows::new(&first, options.genes).with_context(|| first_name.clone())?;
+    let saved = Saved::read(&paths[0])?;
+    let first = Table::parse(&saved, options.value.0)?;
+    let rows = Rows::new(&first, options.genes).with_context(|| saved.name.clone())?;
     let read_column = |path: &PathBuf| {
-        let (name, text) = read(path)?;
-        let table = Table::parse(&text, options.value.0).with_context(|| name.clone())?;
-        let values = rows.align(table).with_context(|| format!("{name} does not go with {first_name}"))?;
-        Ok(rows.column(&values))
+        let other = Saved::read(path)?;
+        let table = Table::parse(&other, options.value.0)?;
+        let values = rows.align(table).with_context(|| format!("{} does not go with {}", other.name, saved.name))?;
+        anyhow::Ok(rows.column(&values))
     };
     let mut columns = vec![Ok(rows.column(&first.values))];
     columns.par_extend(paths[1..].par_iter().with_max_len(1).map(read_column));
-    let columns = columns.into_iter().collect::<Result<Vec<_>>>()?;
-    whole::to_stdout(|out| rows.write(&names, &columns, BufWriter::with_capacity(1 << 16, out)))
+    let columns = names.into_iter().zip(columns).map(|(title, cells)| Ok(Column { title, cells: cells? }));
+    let symbols = options.symbols.as_deref().map(|path| rows.symbols(&Saved::read(path)?));
+    let columns = symbols.into_iter().chain(columns).collect::<Result<Vec<_>>>()?;
+    whole::to_stdout(|out| rows.write(&columns, BufWriter::with_capacity(1 << 16, out)))
         .context("cannot write the matrix")
 }
 
-fn read(path: &Path) -> Result<(String, Vec<u8>)> {
-    let (Input { name, reader }, mut text) = (Input::open(path)?, Vec::new());
-    inflated(reader).and_then(|mut reader| reader.read_to_end(&mut text)).with_context(|| name.clone())?;
-    Ok((name, text))
+struct Column {
+    title: String,
+    /// Parted by tabs.
+    cells: String,
 }
 
 fn sample_names(paths: &[PathBuf], list: Option<&Path>) -> Result<Vec<String>> {
     let names = match list {
         None => names::of_files(paths)?,
         Some(list) => {
-            let (name, text) = read(list)?;
-            let text = String::from_utf8(text).with_context(|| name.clone())?;
+            let Saved { name, text } = Saved::read(list)?;
+            ensure!(!text.contains(char::REPLACEMENT_CHARACTER), "{name}: the names are not UTF-8 text");
             let lines = text.trim_start_matches('\u{feff}').lines().map(str::trim).filter(|line| !line.is_empty());
             let names: Vec<String> = lines.map(String::from).collect();
             ensure!(names.len() == paths.len(), "{name}: {} names for {} tables", names.len(), paths.len());
             names
         }
     };
+    let names: Vec<String> = names.iter().map(|name| as_text(name).into()).collect();
     if let Some((_, second)) = names::first_repeat(&names) {
         bail!("two samples are named {}", names[second]);
     }
@@ -95,21 +101,21 @@ fn sample_names(paths: &[PathBuf], list: Option<&Path>) -> Result<Vec<String>> {
 /// The matrix's rows, which the first table sets.
 struct Rows<'a> {
     first: &'a Table<'a>,
-    places: FxHashMap<&'a [u8], usize>,
-    ids: Vec<&'a [u8]>,
+    indices: FxHashMap<&'a str, usize>,
+    ids: Vec<&'a str>,
     /// Where isoforms are added up: the row of each.
     gene_rows: Option<Vec<usize>>,
 }
 
 impl<'a> Rows<'a> {
     fn new(first: &'a Table<'a>, genes: bool) -> Result<Self> {
-        let mut places = FxHashMap::default();
-        for (place, feature) in first.features.iter().enumerate() {
-            ensure!(places.insert(feature.id, place).is_none(), "{} has two rows", feature.id.as_bstr());
+        let mut indices = FxHashMap::default();
+        for (index, feature) in first.features.iter().enumerate() {
+            ensure!(indices.insert(feature.id, index).is_none(), "{} has two rows", feature.id);
         }
         if !genes || first.level == Level::Genes {
             let ids = first.features.iter().map(|feature| feature.id).collect();
-            return Ok(Self { first, places, ids, gene_rows: None });
+            return Ok(Self { first, indices, ids, gene_rows: None });
         }
         let (mut ids, mut rows) = (Vec::new(), FxHashMap::default());
         let gene_row = |isoform: &Feature<'a>| {
@@ -119,11 +125,11 @@ impl<'a> Rows<'a> {
             })
         };
         let gene_rows = Some(first.features.iter().map(gene_row).collect());
-        Ok(Self { first, places, ids, gene_rows })
+        Ok(Self { first, indices, ids, gene_rows })
     }
 
     /// A table's values in the first table's order, if the two hold the same features.
-    fn align<'b>(&self, table: Table<'b>) -> Result<Vec<&'b [u8]>> {
+    fn align<'b>(&self, table: Table<'b>) -> Result<Vec<&'b str>> {
         const DIFFERENT: &str = "they come from different annotations";
         ensure!(table.level == self.first.level, "one is a table of genes, the other of isoforms");
         let expected = &self.first.features;
@@ -132,32 +138,52 @@ impl<'a> Rows<'a> {
         }
         let mut values = vec![None; expected.len()];
         for (feature, value) in table.features.iter().zip(table.values) {
-            let id = feature.id.as_bstr();
-            let &place = self.places.get(feature.id).with_context(|| format!("only one has {id}; {DIFFERENT}"))?;
-            ensure!(*feature == expected[place], "{id} differs in its length, gene or isoforms; {DIFFERENT}");
-            ensure!(values[place].replace(value).is_none(), "{id} has two rows");
+            let id = feature.id;
+            let &index = self.indices.get(feature.id).with_context(|| format!("only one has {id}; {DIFFERENT}"))?;
+            ensure!(*feature == expected[index], "{id} differs in its length, gene or isoforms; {DIFFERENT}");
+            ensure!(values[index].replace(value).is_none(), "{id} has two rows");
         }
-        let missing = |feature: &Feature| format!("only one has {}; {DIFFERENT}, or one is cut", feature.id.as_bstr());
+        let missing = |feature: &Feature| format!("only one has {}; {DIFFERENT}, or one is cut", feature.id);
         values.into_iter().zip(expected).map(|(value, feature)| value.with_context(|| missing(feature))).collect()
     }
 
     /// One sample's cells, parted by tabs.
-    fn column(&self, values: &[&[u8]]) -> Vec<u8> {
-        let Some(gene_rows) = &self.gene_rows else { return values.join(&b'\t') };
+    fn column(&self, values: &[&str]) -> String {
+        let Some(gene_rows) = &self.gene_rows else { return values.join("\t") };
         let mut sums = vec![0.0; self.ids.len()];
         for (&row, value) in gene_rows.iter().zip(values) {
             sums[row] += amount(value).unwrap_or_default();
         }
         // Rounding keeps 0.1 + 0.2 from being spelled with 17 digits.
-        bstr::join("\t", sums.iter().map(|sum| ((sum * 1e6).round() / 1e6).to_string()))
+        sums.iter().map(|sum| ((sum * 1e6).round() / 1e6).to_string()).collect::<Vec<_>>().join("\t")
     }
 
-    fn write(&self, names: &[String], columns: &[Vec<u8>], mut out: impl Write) -> io::Result<()> {
-        let of_genes = self.gene_rows.is_some() || self.first.level == Level::Genes;
-        writeln!(out, "{}\t{}", if of_genes { "gene_id" } else { "transcript_id" }, names.join("\t"))?;
-        let mut columns: Vec<_> = columns.iter().map(|column| column.split(|&byte| byte == b'\t')).collect();
+    fn id_title(&self) -> &'static str {
+        if self.gene_rows.is_some() || self.first.level == Level::Genes { "gene_id" } else { "transcript_id" }
+    }
+
+    /// A gene whose isoforms differ in their symbol has all of them, joined by commas.
+    fn symbols(&self, annotation: &Saved) -> Result<Column> {
+        let mut by_id = FxHashMap::<&str, Vec<&str>>::default();
+        for [id, symbol] in annotation.columns([self.id_title(), "symbol"], "a table from nurd-solve --annotation")? {
+            let symbols = by_id.entry(id).or_default();
+            symbols.extend(Some(symbol).filter(|symbol| !symbol.is_empty() && !symbols.contains(symbol)));
+        }
+        let cell = |id: &&str| match by_id.get(&*as_text(id)) {
+            Some(symbols) => Ok(as_text(&symbols.join(",")).into_owned()),
+            None => bail!("{} lacks {id}; it comes from another annotation", annotation.name),
+        };
+        let cells = self.ids.iter().map(cell).collect::<Result<Vec<_>>>()?.join("\t");
+        Ok(Column { title: "symbol".into(), cells })
+    }
+
+    fn write(&self, columns: &[Column], mut out: impl Write) -> io::Result<()> {
+        let titles: Vec<&str> = columns.iter().map(|column| column.title.as_str()).collect();
+        writeln!(out, "{}\t{}", self.id_title(), titles.join("\t"))?;
+        let mut columns: Vec<_> =
+            columns.iter().map(|column| column.cells.as_bytes().split(|&byte| byte == b'\t')).collect();
         for id in &self.ids {
-            out.write_all(id)?;
+            out.write_all(as_text(id).as_bytes())?;
             for cell in columns.iter_mut().filter_map(Iterator::next) {
                 out.write_all(b"\t")?;
                 out.write_all(cell)?;
