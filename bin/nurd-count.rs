@@ -15,14 +15,16 @@ Counts RNA-seq reads that were aligned to the genome, and writes the stream that
 
 Usage: nurd-count -a ANNOTATION [OPTIONS] [FILE...]
 
-Each FILE is SAM or BAM, in any order and with no index; several files are one sample. With no FILE, or -, it
-reads stdin. Pairing and strandedness need no options.
+Each FILE is SAM, BAM or CRAM, in any order and with no index; several files are one sample. With no FILE, or -,
+it reads stdin. Pairing and strandedness need no options.
 
 Options:
   -a, --annotation FILE    GTF, GFF3, refFlat, genePred or BED12; plain or gzipped
+      --reference FILE     the genome in FASTA, for CRAM that does not hold its bases
       --sample NAME        the sample's name, for reports
       --ignore-duplicates  leave out fragments that are flagged as duplicates (0x400)
       --exons-only         count for the papers' models alone, which is faster
+      --force              only warn of alignments that look unspliced, unpaired or repeated
       --threads N          default: all cores
   -h, --help
   -V, --version
@@ -30,21 +32,37 @@ Options:
 Examples:
   nurd-count -a genes.gtf sample.bam | nurd-solve > sample.tsv
   nurd-count -a genes.gtf --sample liver lane1.bam lane2.bam > liver.nurd
-  samtools view -u -T genome.fa sample.cram | nurd-count -a genes.gtf > sample.nurd
+  nurd-count -a genes.gtf --reference genome.fa sample.cram > sample.nurd
 ";
 
 fn main() -> ExitCode {
+    refuse_what_noodles_cannot_decode();
     command::main(NAME, HELP, run)
+}
+
+/// noodles-cram panics at some files that are malformed although their checksums hold. Those are bad data.
+fn refuse_what_noodles_cannot_decode() {
+    let report_bug = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if panic.location().is_some_and(|location| location.file().contains("noodles-cram")) {
+            let cause = panic.payload_as_str().unwrap_or_default();
+            command::note(NAME, format_args!("a CRAM file is malformed ({cause}). See whether samtools reads it"));
+            std::process::exit(1);
+        }
+        report_bug(panic);
+    }));
 }
 
 fn run(mut parser: lexopt::Parser) -> Result<()> {
     let (mut annotation, mut alignments, mut sample, mut ignore_duplicates, mut threads) =
         (None, vec![], None, false, None);
-    let mut exons_only = false;
+    let (mut reference, mut exons_only, mut force) = (None, false, false);
     while let Some(argument) = parser.next()? {
         match argument {
             Short('a') | Long("annotation") if annotation.is_none() => annotation = Some(parser.value()?.into()),
             Short('a') | Long("annotation") => return Err(bad_usage("give one annotation; join several with `cat`")),
+            Long("reference") => reference = Some(parser.value()?.into()),
+            Long("force") => force = true,
             Long("sample") => sample = Some(parser.value()?.string()?),
             Long("ignore-duplicates") => ignore_duplicates = true,
             Long("exons-only") => exons_only = true,
@@ -60,7 +78,7 @@ fn run(mut parser: lexopt::Parser) -> Result<()> {
         alignments.push("-".into());
     }
     let annotation = annotation.ok_or_else(|| bad_usage("no annotation: name one with -a"))?;
-    let options = Options { annotation, alignments, sample, ignore_duplicates, exons_only };
+    let options = Options { annotation, alignments, reference, sample, ignore_duplicates, exons_only, force };
     if options.alignments.iter().chain([&options.annotation]).filter(|path| *path == Path::new("-")).count() > 1 {
         return Err(bad_usage("stdin can serve as only one file"));
     }

@@ -2,17 +2,16 @@
 
 use std::sync::{Arc, RwLock, RwLockReadGuard};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use bstr::ByteSlice;
+use bytemuck::{Pod, Zeroable};
 use rustc_hash::FxHashMap;
-
-/// The last position that SAM and BAM can hold.
-pub const LONGEST_CONTIG: u32 = i32::MAX as u32;
 
 const MOST_CONTIGS: usize = 20_000_000;
 
 /// A contig's number in its alignment file, which says nothing of its number in the annotation.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct FileContig(pub u32);
 
 impl FileContig {
@@ -21,61 +20,85 @@ impl FileContig {
     }
 }
 
-#[derive(Default)]
-pub struct Contigs {
-    names: RwLock<Names>,
-    /// One for each contig of the header.
-    pub lengths: Vec<u32>,
+/// What an `@SQ` line says.
+#[derive(Clone, Default)]
+pub struct Contig {
+    pub name: Arc<[u8]>,
+    pub length: Option<u64>,
+    /// AN: further names, parted by commas.
+    pub aliases: Box<[u8]>,
+    /// M5.
+    pub checksum: Option<[u8; 16]>,
+    /// UR: where its FASTA file was.
+    pub origin: Option<Box<[u8]>>,
+}
+
+impl Contig {
+    /// Its name, its aliases, and its name's first word: BBMap keeps the whole title of a FASTA record.
+    pub fn names(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        let first_word = self.name.split_once_str(" ").map(|(word, _)| word);
+        [&self.name[..]].into_iter().chain(self.aliases()).chain(first_word)
+    }
+
+    fn aliases(&self) -> impl Iterator<Item = &[u8]> + Clone {
+        self.aliases.split(|&byte| byte == b',').filter(|alias| !alias.is_empty())
+    }
 }
 
 #[derive(Default)]
-pub struct Names {
-    pub list: Vec<Arc<[u8]>>,
-    pub indices: FxHashMap<Arc<[u8]>, FileContig>,
+pub struct Contigs {
+    known: RwLock<Known>,
+    /// How many the header has.
+    pub declared: usize,
+}
+
+#[derive(Default)]
+pub struct Known {
+    pub list: Vec<Contig>,
+    /// By name and by alias.
+    pub numbers: FxHashMap<Arc<[u8]>, FileContig>,
 }
 
 impl Contigs {
-    pub fn names(&self) -> RwLockReadGuard<'_, Names> {
-        self.names.read().unwrap()
+    pub fn known(&self) -> RwLockReadGuard<'_, Known> {
+        self.known.read().unwrap()
     }
 
-    pub fn are_declared(&self) -> bool {
-        !self.lengths.is_empty()
+    /// The contig that has this for its name, and not only for an alias.
+    pub(super) fn named(&self, name: &[u8]) -> Option<Contig> {
+        let known = self.known();
+        Some(&known.list[known.numbers.get(name)?.index()]).filter(|contig| *contig.name == *name).cloned()
     }
 
     /// Adds a contig of the header.
-    pub(super) fn declare(&mut self, name: &[u8], length: u64) -> Result<()> {
-        let (names, shown) = (self.names.get_mut().unwrap(), name.as_bstr());
-        ensure!(!names.indices.contains_key(name), "the header lists contig {shown:?} twice");
-        ensure!(
-            (1..=LONGEST_CONTIG.into()).contains(&length),
-            "contig {shown:?} has length {length}, and the limits are 1 and {LONGEST_CONTIG}"
-        );
-        names.add(name)?;
-        self.lengths.push(length as u32);
-        Ok(())
+    pub(super) fn declare(&mut self, contig: Contig) -> Result<()> {
+        let is_consistent = self.named(&contig.name).is_none_or(|earlier| earlier.length == contig.length);
+        ensure!(is_consistent, "the header gives contig {:?} two lengths", contig.name.as_bstr());
+        self.declared += 1;
+        self.known.get_mut().unwrap().add(contig).map(drop)
     }
 
-    pub(super) fn index(&self, name: &[u8]) -> Result<FileContig> {
-        if let Some(&index) = self.names().indices.get(name) {
-            return Ok(index);
+    pub(super) fn number(&self, name: &[u8]) -> Result<FileContig> {
+        if let Some(&number) = self.known().numbers.get(name) {
+            return Ok(number);
         }
-        ensure!(!self.are_declared(), "contig {:?} is not in the header", name.as_bstr());
-        let mut names = self.names.write().unwrap();
-        names.indices.get(name).copied().map_or_else(|| names.add(name), Ok)
+        ensure!(self.declared == 0, "contig {:?} is not in the header", name.as_bstr());
+        ensure!(!name.is_empty(), "a contig's name is empty");
+        let mut known = self.known.write().unwrap();
+        let found = known.numbers.get(name).copied();
+        found.map_or_else(|| known.add(Contig { name: name.into(), ..Contig::default() }), Ok)
     }
 }
 
-impl Names {
-    fn add(&mut self, name: &[u8]) -> Result<FileContig> {
-        let is_allowed = |byte: &u8| byte.is_ascii_graphic() && !br#"\,"'`()[]{}<>"#.contains(byte);
-        if matches!(name, [] | [b'*' | b'=', ..]) || !name.iter().all(is_allowed) {
-            bail!("{:?} is not a contig name that SAM allows", name.as_bstr());
-        }
+impl Known {
+    fn add(&mut self, contig: Contig) -> Result<FileContig> {
         ensure!(self.list.len() < MOST_CONTIGS, "there are over {MOST_CONTIGS} contigs, the limit");
-        let (name, index) = (Arc::<[u8]>::from(name), FileContig(self.list.len() as u32));
-        self.indices.insert(name.clone(), index);
-        self.list.push(name);
-        Ok(index)
+        let number = FileContig(self.list.len() as u32);
+        for alias in contig.aliases() {
+            self.numbers.entry(alias.into()).or_insert(number);
+        }
+        self.numbers.insert(contig.name.clone(), number);
+        self.list.push(contig);
+        Ok(number)
     }
 }

@@ -1,4 +1,4 @@
-//! SAM and BAM to fragments.
+//! SAM, BAM and CRAM to fragments.
 //!
 //! Each thread takes a chunk of an [`AlignmentFile`] through all steps while it is in that core's cache: a
 //! [`Decoder`] inflates and parses it into a [`Batch`], and an [`Assembler`] joins the batch's records into
@@ -10,8 +10,8 @@ mod fragment;
 mod pairing;
 mod record;
 
-pub use contigs::{Contigs, FileContig};
-pub use decode::{AlignmentFile, Batch, Decoder, LONGEST_READ};
+pub use contigs::{Contig, Contigs, FileContig};
+pub use decode::{AlignmentFile, Batch, Decoder, Genome, LONGEST_READ, Reading, Survey};
 pub use fragment::{Fragment, Place, Read, Rejection};
-pub use pairing::{Assembler, Waiting, with_places};
+pub use pairing::{Assembler, Leftovers, Waiting, with_places};
 pub use record::Record;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use noodles_sam::alignment::record::Flags;
+use bytemuck::{Pod, Zeroable};
 
 use super::contigs::FileContig;
 use super::fragment::{Read, Rejection};
@@ -12,16 +12,18 @@ use crate::reference::Span;
 pub const NO_HIT: u16 = u16::MAX;
 
 /// Packed, because millions may have to wait for their mates.
-#[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(4))]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, packed(4))]
 pub struct Record {
-    /// A hash of the name without its `suffix`.
-    pub(super) name: u64,
+    /// A hash of its read group, and of its name without the `suffix`.
+    pub name: u64,
     /// A hash of its own and its mate's position: equal for mates that point at each other.
     pub(super) link: u32,
     pub contig: FileContig,
     /// Its blocks are kept beside it, by whatever holds it.
     pub(super) first_block: u32,
+    /// Higher is better, on the aligner's own scale.
+    pub(super) score: i32,
     pub(super) block_count: u16,
     pub(super) gc: u16,
     pub(super) bases: u16,
@@ -30,64 +32,105 @@ pub struct Record {
     /// HI, or [`NO_HIT`].
     pub(super) hit: u16,
     pub(super) traits: Traits,
-    pub(super) rejection: Option<Rejection>,
 }
 
-/// A record's yes-or-no properties, in one byte.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Traits(u8);
+/// A record's yes-or-no properties, and the suffix of its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
+pub(super) struct Traits(u16);
 
 impl Traits {
     /// The separator and digit of a name such as `r7.1` or `r7/2`, as a number; 0 for other names.
-    const SUFFIX: u8 = 0b111;
-    const REVERSE: u8 = 1 << 3;
-    const SECOND: u8 = 1 << 4;
-    const SECONDARY: u8 = 1 << 5;
-    const HAS_MATE: u8 = 1 << 6;
-    const MIDDLE: u8 = 1 << 7;
+    const SUFFIX: u16 = 0b1111;
+    pub const REVERSE: u16 = 1 << 4;
+    pub const SECOND: u16 = 1 << 5;
+    pub const SECONDARY: u16 = 1 << 6;
+    /// Its flags promise an aligned mate.
+    pub const HAS_MATE: u16 = 1 << 7;
+    /// Of a template with three or more segments.
+    pub const MIDDLE: u16 = 1 << 8;
+    /// It has no NH, and its read may have other places that are as good.
+    pub const AMBIGUOUS: u16 = 1 << 9;
+    pub const DELETIONS: u16 = 1 << 10;
+    /// Flagged so, whether or not that rejects it.
+    pub const DUPLICATE: u16 = 1 << 11;
+    pub const REJECTED_AS_LONG: u16 = 1 << 12;
+    pub const REJECTED_AS_DUPLICATE: u16 = 1 << 13;
+    pub const QC_FAILED: u16 = 1 << 14;
+    const REJECTED: u16 = Self::REJECTED_AS_LONG | Self::REJECTED_AS_DUPLICATE | Self::QC_FAILED;
 
-    pub fn new(flags: Flags, second: bool, suffix: u8) -> Self {
-        let bit = |set: bool, bit: u8| u8::from(set) * bit;
-        Self(
-            suffix
-                | bit(flags.is_reverse_complemented(), Self::REVERSE)
-                | bit(second, Self::SECOND)
-                | bit(flags.contains(Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT), Self::MIDDLE)
-                | bit(flags.is_secondary(), Self::SECONDARY)
-                | bit(flags.is_segmented() && !flags.is_mate_unmapped(), Self::HAS_MATE),
-        )
+    pub fn new(suffix: u8) -> Self {
+        Self(suffix.into())
+    }
+
+    #[inline(always)]
+    pub fn with(self, bits: u16, set: bool) -> Self {
+        Self((self.0 & !bits) | (u16::from(set) * bits))
+    }
+
+    #[inline(always)]
+    pub fn has(self, bits: u16) -> bool {
+        self.0 & bits != 0
+    }
+
+    /// Those that hold for a whole fragment if they hold for one of its records.
+    #[inline]
+    pub fn of_fragment(records: &[Record]) -> Self {
+        Self(records.iter().fold(0, |all, record| all | record.traits.0) & (Self::REJECTED | Self::DUPLICATE))
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    #[inline]
+    pub fn rejection(self) -> Option<Rejection> {
+        match self.0 & Self::REJECTED {
+            0 => None,
+            Self::QC_FAILED.. => Some(Rejection::QcFailed),
+            Self::REJECTED_AS_DUPLICATE.. => Some(Rejection::Duplicate),
+            _ => Some(Rejection::Long),
+        }
     }
 }
 
 impl Record {
     /// Whether this is the only place of a read that counts.
     pub fn is_unique(&self) -> bool {
-        self.places == 1 && self.rejection.is_none()
+        self.places == 1 && !self.traits.has(Traits::REJECTED)
     }
 
     pub(super) fn is_second(&self) -> bool {
-        self.traits.0 & Traits::SECOND != 0
+        self.traits.has(Traits::SECOND)
+    }
+
+    pub(super) fn is_reverse(&self) -> bool {
+        self.traits.has(Traits::REVERSE)
     }
 
     pub(super) fn is_middle(&self) -> bool {
-        self.traits.0 & Traits::MIDDLE != 0
+        self.traits.has(Traits::MIDDLE)
     }
 
-    pub(super) fn is_secondary(&self) -> bool {
-        self.traits.0 & Traits::SECONDARY != 0
+    pub fn is_secondary(&self) -> bool {
+        self.traits.has(Traits::SECONDARY)
+    }
+
+    pub(super) fn is_ambiguous(&self) -> bool {
+        self.traits.has(Traits::AMBIGUOUS)
     }
 
     /// Whether its flags promise an aligned mate.
-    pub(super) fn has_mate(&self) -> bool {
-        self.traits.0 & Traits::HAS_MATE != 0
+    pub fn has_mate(&self) -> bool {
+        self.traits.has(Traits::HAS_MATE)
     }
 
-    /// Whether it is whole with one more record: its mate's.
+    /// Whether it and its mate's record may be all of their fragment.
     pub(super) fn is_pairable(&self) -> bool {
-        self.places == 1 && self.has_mate()
+        self.places == 1 && self.has_mate() && !self.is_secondary()
     }
 
-    pub(super) fn suffix(&self) -> u8 {
+    pub(super) fn suffix(&self) -> u16 {
         self.traits.0 & Traits::SUFFIX
     }
 
@@ -117,7 +160,8 @@ impl Record {
     pub fn read<'a>(&self, blocks: &'a [Span]) -> Read<'a> {
         Read {
             blocks: &blocks[self.blocks()],
-            reverse: self.traits.0 & Traits::REVERSE != 0,
+            has_deletions: self.traits.has(Traits::DELETIONS),
+            reverse: self.is_reverse(),
             second: self.is_second(),
             gc: self.gc.into(),
             bases: self.bases.into(),

@@ -12,7 +12,7 @@ use crate::reference::{Genes, Isoform};
 
 /// Why reads on these contigs cannot be counted, if they cannot.
 pub fn names(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Option<String> {
-    let names = &contigs.names().list;
+    let names = &contigs.known().list;
     let shared = matched.iter().flatten().count();
     if 2 * shared >= matched.len() {
         return None;
@@ -23,7 +23,7 @@ pub fn names(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Opt
         id.rsplit_once_str(".").map_or(id, |(id, _)| id)
     }
     let strangers = names.iter().zip(matched).filter(|(_, contig)| contig.is_none());
-    let strangers: FxHashSet<_> = strangers.map(|(name, _)| bare(name)).collect();
+    let strangers: FxHashSet<_> = strangers.map(|(contig, _)| bare(&contig.name)).collect();
     let mut transcripts = genes.isoforms.iter().filter(|isoform| strangers.contains(bare(isoform.id.as_bytes())));
     // A few shared contigs may be the decoys of a transcript index.
     if let Some(Isoform { id, .. }) = transcripts.nth(shared) {
@@ -34,9 +34,10 @@ pub fn names(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Opt
     }
     (shared == 0).then(|| {
         format!(
-            "the alignments and the annotation share no contig: the alignments have {}, the annotation has {}",
-            some_of(names.iter().map(|name| &name[..])),
-            some_of(genes.contigs.iter().map(|name| name.as_bytes()))
+            "the alignments and the annotation share no contig: the alignments have {}, the annotation has {}{}",
+            some_of(names.iter().map(|contig| &contig.name[..])),
+            some_of(genes.contigs.iter().map(|name| name.as_bytes())),
+            if contigs.declared == 0 { ". Aliases (AN) are in the header, which `samtools view -h` keeps" } else { "" }
         )
     })
 }
@@ -49,13 +50,15 @@ fn some_of<'a>(names: impl ExactSizeIterator<Item = &'a [u8]>) -> String {
 
 /// Refuses an annotation that does not fit on the header's contigs. Returns a line for the user if it nearly does.
 ///
-/// A gene that only hangs over the end is let pass where that is rare: circular contigs have one at their origin.
+/// A gene that only hangs over the end is let pass where that is rare: circular contigs have one at their origin,
+/// and only GFF3 can say which those are.
 pub fn lengths(genes: &Genes, contigs: &Contigs, matched: &[Option<usize>]) -> Result<Option<String>> {
     const RARE: usize = 10;
     let mut lengths = vec![None; genes.contigs.len()];
-    for (contig, &length) in matched.iter().zip(&contigs.lengths) {
+    for (contig, described) in matched.iter().zip(&contigs.known().list) {
         if let Some(contig) = *contig {
-            lengths[contig] = Some(length);
+            let length = described.length.and_then(|length| u32::try_from(length).ok());
+            lengths[contig] = length.filter(|length| genes.circular.get(&contig) != Some(length));
         }
     }
     let (mut checked, mut overhanging, mut example) = (0, 0, None);

@@ -66,39 +66,44 @@ impl<'a> ContigMatcher<'a> {
 
     /// Extends `known`, the annotation's contig for each of the file's, to all that the file has shown so far.
     pub fn update(&self, known: &mut Vec<Option<usize>>) -> Result<()> {
-        let names = self.contigs.names();
-        if known.len() == names.list.len() {
+        let file = self.contigs.known();
+        if known.len() == file.list.len() {
             return Ok(());
         }
         let Matched { forward, back } = &mut *self.matched.lock().unwrap();
-        for name in &names.list[forward.len()..] {
-            let annotated_name = |contig: usize| self.annotated.names[contig].as_bytes();
+        let annotated_name = |contig: usize| self.annotated.names[contig].as_bytes();
+        for own in &file.list[forward.len()..] {
+            let is_own = |other: &FileContig| file.list[other.index()].name == own.name;
             // A header that lists both `chr1` and `1` means two contigs, perhaps of two species.
-            let is_free = |contig| !(self.contigs.are_declared() && names.indices.contains_key(annotated_name(contig)));
-            let alias = || (*self.annotated.common.get(&common_name(name))?).filter(|&to| is_free(to));
-            let contig = self.annotated.exact.get(&name[..]).copied().or_else(alias);
+            let is_free = |&contig: &usize| {
+                self.contigs.declared == 0 || file.numbers.get(annotated_name(contig)).is_none_or(is_own)
+            };
+            let exact = own.names().filter_map(|name| self.annotated.exact.get(name).copied());
+            let alike = own.names().filter_map(|name| *self.annotated.common.get(&common_name(name))?);
+            let contig = exact.chain(alike).find(is_free);
             if let Some(contig) = contig
-                && let Some(rival) = back[contig].replace(FileContig(forward.len() as u32))
+                && let Some(rival) = back[contig].replace(FileContig(forward.len() as u32)).filter(|it| !is_own(it))
             {
                 bail!(
                     "contigs {} and {} could both be the annotation's {}. Keep the header (`samtools view -h`), and \
                      give the annotation the name that is meant",
-                    names.list[rival.index()].as_bstr(),
-                    name.as_bstr(),
+                    file.list[rival.index()].name.as_bstr(),
+                    own.name.as_bstr(),
                     annotated_name(contig).as_bstr()
                 );
             }
             forward.push(contig);
         }
-        known.extend_from_slice(&forward[known.len()..names.list.len()]);
+        known.extend_from_slice(&forward[known.len()..file.list.len()]);
         Ok(())
     }
 
     /// A line for the user, if any contigs were matched under other names.
     pub fn aliases(&self) -> Option<String> {
-        let (names, matched) = (self.contigs.names(), self.matched.lock().unwrap());
+        let (file, matched) = (self.contigs.known(), self.matched.lock().unwrap());
         let pairs = matched.back.iter().zip(self.annotated.names);
-        let pairs = pairs.filter_map(|(contig, annotated)| Some((names.list[(*contig)?.index()].as_bstr(), annotated)));
+        let pairs =
+            pairs.filter_map(|(contig, annotated)| Some((file.list[(*contig)?.index()].name.as_bstr(), annotated)));
         let mut aliases = pairs.filter(|(name, annotated)| **name != annotated.as_bytes());
         let (name, annotated) = aliases.next()?;
         let others = match aliases.count() {

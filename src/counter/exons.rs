@@ -10,7 +10,6 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::alignment::Read;
 use crate::data::{ExonCounts, Oriented};
 use crate::reference::{ByDirection, BySense, Direction, Gene, Genes, Isoform, Opposites, Position, Span, Strand};
 
@@ -148,14 +147,13 @@ impl Pieces {
 
 impl ExonWorker<'_> {
     #[inline]
-    pub fn add(&mut self, contig: usize, read: &Read) {
-        let (first, last) = (read.blocks[0].start, read.blocks[read.blocks.len() - 1].end - 1);
-        let piece = self.counter.contigs[contig].index_of(std::hint::select_unpredictable(read.reverse, last, first));
+    pub fn add(&mut self, contig: usize, five_prime_end: Position, direction: Direction) {
+        let piece = self.counter.contigs[contig].index_of(five_prime_end);
         let held = &mut self.held[piece % self.held.len()];
         if held.0 != piece {
             self.due.push(std::mem::replace(held, (piece, Default::default())));
         }
-        held.1[read.direction()] += 1;
+        held.1[direction] += 1;
         if self.due.len() == MOST_DUE {
             self.hand_over();
         }

@@ -7,11 +7,11 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 
-use crate::alignment::{AlignmentFile, Batch, Decoder};
+use crate::alignment::{AlignmentFile, Batch, Decoder, Reading};
 use crate::io::Input;
 
-/// At about 100 kB each, which malloc does not hand on to the counting threads.
-const MOST_BATCHES: usize = 64;
+/// At about 50 bytes each, which malloc does not hand on to the counting threads.
+const MOST_RECORDS: u64 = 130_000;
 
 /// Its thread is not scoped: an error in the annotation must not wait for an aligner upstream to say something.
 pub struct ReadAhead {
@@ -27,11 +27,11 @@ pub struct Started {
 
 impl ReadAhead {
     /// With no threads it only reads the header.
-    pub fn start(input: Input, ignore_duplicates: bool, threads: usize) -> Self {
+    pub fn start(input: Input, reading: Reading, threads: usize) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
         let thread = thread::spawn(move || {
-            let started = Started { file: AlignmentFile::open(input, ignore_duplicates)?, batches: Mutex::default() };
+            let started = Started { file: AlignmentFile::open(input, reading)?, batches: Mutex::default() };
             thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped)))));
             Ok(started)
         });
@@ -50,7 +50,7 @@ impl Started {
         while !stop.load(Relaxed) && self.file.read(&mut decoder, &mut batch) {
             let mut batches = self.batches.lock().unwrap();
             batches.push_back(batch.clone());
-            if batches.len() >= MOST_BATCHES {
+            if batches.iter().flat_map(|batch| batch.tally).sum::<u64>() + batches.len() as u64 >= MOST_RECORDS {
                 break;
             }
         }

@@ -2,21 +2,23 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::classes::{ClassCounter, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
+use super::origin::Origins;
 use super::progress::Progress;
 use super::read_ahead::{ReadAhead, Started};
-use super::tally::Tally;
-use super::worker::{Job, Worker};
+use super::splicing_check::{self, Verdict};
+use super::worker::{Findings, Job, Worker};
 use super::{assembly_check, summary};
-use crate::alignment::Waiting;
+use crate::alignment::{Genome, Leftovers, Reading, Waiting};
 use crate::annotation;
 use crate::data::RecordFate;
-use crate::io::Input;
+use crate::io::{Input, whole};
 use crate::reference::Genes;
 use crate::stream::Stream;
 
@@ -24,10 +26,14 @@ pub struct Options {
     pub annotation: PathBuf,
     /// At least one.
     pub alignments: Vec<PathBuf>,
+    /// The FASTA file that CRAM files were written against.
+    pub reference: Option<PathBuf>,
     pub sample: Option<String>,
     pub ignore_duplicates: bool,
     /// Leaves out what only the `fragment` model needs.
     pub exons_only: bool,
+    /// Only warns of alignments that look as if they would give a wrong table.
+    pub force: bool,
 }
 
 /// A sample's counts, ready to be written.
@@ -44,13 +50,11 @@ impl Counted {
 
 /// Counts on as many threads as rayon's pool has. `note` is given each line for the user.
 pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
-    // A misspelt last file should not cost the time of all before it.
-    for path in options.alignments.iter().filter(|path| *path != Path::new("-")) {
-        path.metadata().with_context(|| path.display().to_string())?;
-    }
+    check_paths(&options.alignments)?;
+    let genome = options.reference.as_deref().map(Genome::open).transpose()?.map(Arc::new);
+    let reading = Reading { ignore_duplicates: options.ignore_duplicates, genome };
     let annotation = Input::open(&options.annotation)?;
-    let start =
-        |path, threads| Input::open(path).map(|input| ReadAhead::start(input, options.ignore_duplicates, threads));
+    let start = |path, threads| Input::open(path).map(|input| ReadAhead::start(input, reading.clone(), threads));
     let first = start(&options.alignments[0], rayon::current_num_threads() - 1)?;
     // On the threads that will count, since malloc keeps freed memory for the thread that it came from.
     let annotation::Loaded { genes, notes } = rayon::scope(|_| annotation::read(annotation))?;
@@ -60,15 +64,33 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
         rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(&genes)), || ExonCounter::new(&genes));
     let classes = classes.transpose().with_context(|| options.annotation.display().to_string())?;
     let contigs = AnnotatedContigs::new(&genes.contigs);
-    let counters = Counters { genes: &genes, contigs, classes, exons, progress: Progress::new() };
-    let mut tally = Tally::default();
+    let counters =
+        Counters { genes: &genes, contigs, origins: Origins::new(&genes), classes, exons, progress: Progress::new() };
+    let mut messages = Messages { note, force: options.force };
+    let (mut findings, mut fingerprints) = (Findings::default(), Vec::new());
     for file in [Ok(first)].into_iter().chain(options.alignments[1..].iter().map(|path| start(path, 0))) {
-        tally.add(&counters.count_file(file?.stop()?, &mut note)?);
+        let started = file?.stop()?;
+        let found = counters.count_file(&started, &mut messages)?;
+        if let Some(fingerprint) = found.repeats.fingerprint() {
+            let name = started.file.name;
+            if let Some((earlier, _)) = fingerprints.iter().find(|(_, earlier)| *earlier == fingerprint) {
+                messages
+                    .object(&format!("{name} holds the same alignments as {earlier}, so each would count twice"))?;
+            }
+            fingerprints.push((name, fingerprint));
+        }
+        findings.add(found);
     }
     let Counters { classes, exons, .. } = counters;
     let (fragments, exons) = rayon::join(|| classes.map(ClassCounter::finish), || exons.finish(&genes));
     let exons = exons?;
-    summary::lines(&tally).iter().for_each(|line| note(line));
+    let Findings { tally, split_gaps, .. } = findings;
+    match splicing_check::judge(&genes, &exons, &tally, split_gaps) {
+        Verdict::Fine => {}
+        Verdict::Doubtful(finding) => messages.warn(&finding),
+        Verdict::Unspliced(finding) => messages.object(&finding)?,
+    }
+    summary::lines(&tally).iter().for_each(|line| (messages.note)(line));
 
     let mut stream = Stream { tallies: tally.rows(), genes, exons, ..Stream::default() };
     stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
@@ -76,49 +98,101 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     Ok(Counted { stream, fragments })
 }
 
+/// A misspelt last file should not cost the time of all before it.
+fn check_paths(paths: &[PathBuf]) -> Result<()> {
+    for (index, path) in paths.iter().enumerate() {
+        if path != Path::new("-") {
+            path.metadata().with_context(|| path.display().to_string())?;
+        }
+        if let Some(earlier) = paths[..index].iter().find(|earlier| whole::is_same(earlier, path)) {
+            bail!("{} and {} are one file, so its reads would count twice", earlier.display(), path.display());
+        }
+    }
+    Ok(())
+}
+
+struct Messages<F> {
+    note: F,
+    force: bool,
+}
+
+impl<F: FnMut(&str)> Messages<F> {
+    fn warn(&mut self, finding: &str) {
+        (self.note)(&format!("warning: {finding}"));
+    }
+
+    /// Refuses alignments that would give a wrong table, unless the user insists.
+    fn object(&mut self, finding: &str) -> Result<()> {
+        ensure!(self.force, "{finding}. With --force they are counted as they are");
+        self.warn(finding);
+        Ok(())
+    }
+}
+
 /// What all files and threads share.
 struct Counters<'a> {
     genes: &'a Genes,
     contigs: AnnotatedContigs<'a>,
+    origins: Origins,
     classes: Option<ClassCounter<'a>>,
     exons: ExonCounter,
     progress: Progress,
 }
 
 impl Counters<'_> {
-    fn count_file(&self, started: Started, note: &mut impl FnMut(&str)) -> Result<Tally> {
+    fn count_file(&self, started: &Started, messages: &mut Messages<impl FnMut(&str)>) -> Result<Findings> {
         let (file, genes) = (&started.file, self.genes);
-        let in_file = || file.name.clone();
-        let matcher = ContigMatcher::new(&self.contigs, &file.contigs);
+        let (in_file, listed) = (|| file.name.clone(), &file.header.contigs);
+        if file.header.has_split_reads {
+            messages.object(&format!("{}: {}", file.name, splicing_check::SPLIT_BY_GATK))?;
+        }
+        let matcher = ContigMatcher::new(&self.contigs, listed);
         let mut contigs = Vec::new();
         matcher.update(&mut contigs).with_context(in_file)?;
-        let overhang = assembly_check::lengths(genes, &file.contigs, &contigs).with_context(in_file)?;
-        let mismatch = assembly_check::names(genes, &file.contigs, &contigs);
-        let job = Job { started: &started, matcher, waiting: Waiting::default(), mismatch };
+        let overhang = assembly_check::lengths(genes, listed, &contigs).with_context(in_file)?;
+        let job = Job { started, matcher, mismatch: assembly_check::names(genes, listed, &contigs) };
 
-        let mut tally = self.on_all_threads(|worker| worker.read(&job, &self.progress));
-        self.progress.clear();
-        file.outcome()?;
-        tally.add(&self.on_all_threads(|worker| worker.finish(&job)));
-        file.outcome()?;
-        tally.check_read_lengths(true).with_context(in_file)?;
+        let findings = self.count_records(&job)?;
+        findings.tally.check_read_lengths(true).with_context(in_file)?;
         // Without a header the names are only known by now.
         job.matcher.update(&mut contigs).with_context(in_file)?;
-        if let Some(mismatch) = assembly_check::names(genes, &file.contigs, &contigs) {
-            ensure!(tally.aligned_fragments() == 0, "{}: {mismatch}", file.name);
+        if let Some(mismatch) = assembly_check::names(genes, listed, &contigs) {
+            ensure!(findings.tally.aligned_fragments() == 0, "{}: {mismatch}", file.name);
+        }
+        if let Some(finding) = findings.repeats.unpaired_mates() {
+            messages.object(&format!("{}: {finding}", file.name))?;
         }
         for line in overhang.into_iter().chain(job.matcher.aliases()) {
-            note(&format!("{}: {line}", file.name));
+            (messages.note)(&format!("{}: {line}", file.name));
         }
-        Ok(tally)
+        Ok(findings)
+    }
+
+    fn count_records(&self, job: &Job) -> Result<Findings> {
+        let (file, waiting) = (&job.started.file, Waiting::default());
+        let mut findings = self.on_all_threads(|worker| worker.read(job, &waiting, &self.progress));
+        self.progress.clear();
+        file.outcome()?;
+
+        let leftovers = Leftovers::new(waiting);
+        findings.add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle(count))));
+        findings.tally.move_to_multi_mapped(leftovers.tied_primaries());
+        // A removed duplicate leaves its original behind.
+        if leftovers.are_removed_duplicates() && findings.tally.survey.reads > 0 {
+            findings.tally.add_removed_duplicates(leftovers.without_primary());
+        } else {
+            findings
+                .add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle_without_primary(count))));
+        }
+        file.outcome().map(|()| findings)
     }
 
     /// The work blocks on input and on the other threads, so it must not itself use the pool.
-    fn on_all_threads(&self, work: impl Fn(Worker) -> Tally + Sync) -> Tally {
-        let run =
-            |threads| work(Worker::new(self.classes.as_ref().map(ClassCounter::worker), self.exons.worker(), threads));
-        let mut tally = Tally::default();
-        rayon::broadcast(|pool| run(pool.num_threads())).iter().for_each(|part| tally.add(part));
-        tally
+    fn on_all_threads(&self, work: impl Fn(Worker) -> Findings + Sync) -> Findings {
+        let classes = || self.classes.as_ref().map(ClassCounter::worker);
+        let run = |threads| work(Worker::new(&self.origins, classes(), self.exons.worker(), threads));
+        let mut findings = Findings::default();
+        rayon::broadcast(|pool| run(pool.num_threads())).into_iter().for_each(|part| findings.add(part));
+        findings
     }
 }

@@ -1,4 +1,4 @@
-//! The few lines that tell the user what was counted and what was not.
+//! The few lines that tell the user what the fragments fit. Only nurd-solve can tell how many reach the table.
 
 use super::tally::Tally;
 use crate::data::FragmentFate;
@@ -14,24 +14,40 @@ pub fn lines(tally: &Tally) -> Vec<String> {
             .join(", ")
     };
     let mut lines = vec![format!("{} records, {fragments} fragments", tally.all_records())];
-    let (counted, others) = FragmentFate::ALL.split_at(FragmentFate::NoIsoform as usize);
-    for (title, fates) in [("counted", describe(counted)), ("not counted", describe(others))] {
+    let (kept, others) = FragmentFate::ALL.split_at(FragmentFate::NoIsoform as usize);
+    for (title, fates) in [("for nurd-solve to share out", describe(kept)), ("left out", describe(others))] {
         lines.extend((!fates.is_empty()).then(|| format!("{title}: {fates}")));
     }
-    if tally.orphans > 0 {
-        lines.push(format!(
-            "{} are flagged as pairs but their mate is missing: taken as single reads",
-            share(tally.orphans)
-        ));
-    }
-    match tally.fragments(FragmentFate::Isoform) + tally.fragments(FragmentFate::Aligned) {
-        0 if aligned == 0 => lines.push("warning: there are no aligned reads, so all estimates will be zero".into()),
-        0 => lines.push("warning: no fragment fits an isoform. Is the annotation of this genome and assembly?".into()),
-        // With the wrong assembly, about as many fit as the exons' share of the genome: a few percent.
-        fitting if fitting * 10 < aligned => {
-            lines.push("warning: few fragments fit an isoform. Is the annotation whole, and of this assembly?".into());
-        }
-        _ => {}
-    }
+    let remarks = [
+        (tally.kept_duplicates, "are flagged as duplicates, and kept; --ignore-duplicates leaves them out"),
+        (tally.removed_duplicates, "have only secondary records, as removed duplicates do, and are taken for those"),
+        (tally.orphans, "are flagged as pairs but their mate is missing: taken as single reads"),
+    ];
+    lines.extend(
+        remarks.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{} {words}", share(*count))),
+    );
+    lines.extend(warning(tally, aligned).map(|warning| format!("warning: {warning}")));
     lines
+}
+
+fn warning(tally: &Tally, aligned: u64) -> Option<String> {
+    let fitting = tally.fragments(FragmentFate::Isoform) + tally.fragments(FragmentFate::Aligned);
+    let misfits = tally.fragments(FragmentFate::NoIsoform);
+    let in_genes = fitting + tally.fragments(FragmentFate::Unspliced) + misfits;
+    Some(match fitting {
+        0 if aligned == 0 => "there are no aligned reads, so all estimates will be zero".into(),
+        0 => "no fragment fits an isoform. Is the annotation of this genome and assembly?".into(),
+        // With the wrong assembly, about as many fit as the exons' share of the genome: a few percent.
+        _ if fitting * 10 < aligned => "few fragments fit an isoform. Is the annotation whole, and of this assembly?".into(),
+        // With a good annotation it is a few percent.
+        _ if misfits * 10 > in_genes => format!(
+            "{:.0}% of the fragments in genes fit nothing there, and will be in no row of the table. Either the \
+             annotation lacks their isoforms or is of another assembly, or the aligner misplaced their junctions or mates",
+            100.0 * misfits as f64 / in_genes as f64
+        ),
+        _ if tally.fragments(FragmentFate::Unspliced) > fitting => {
+            "most fragments in genes fit only unspliced RNA, which has no row in the table. Is this nuclear RNA, or DNA?".into()
+        }
+        _ => return None,
+    })
 }

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, ensure};
 
-use super::classes::{ClassWorker, Fit};
-use crate::alignment::{Batch, Fragment, LONGEST_READ, Rejection};
+use super::classes::Fit;
+use crate::alignment::{Batch, Fragment, LONGEST_READ, Place, Rejection, Survey};
 use crate::data::{FragmentFate, RecordFate, Tallies, Unit};
 
 #[derive(Default)]
@@ -12,6 +12,11 @@ pub struct Tally {
     fragments: [u64; FragmentFate::ALL.len()],
     /// Of the fragments, whatever their fate.
     pub orphans: u64,
+    /// Fragments that are flagged as duplicates, and not left out.
+    pub kept_duplicates: u64,
+    /// Those of the duplicates of which a tool has left only secondary records.
+    pub removed_duplicates: u64,
+    pub survey: Survey,
 }
 
 impl Tally {
@@ -39,22 +44,37 @@ impl Tally {
         add_each(&mut self.records, &other.records);
         add_each(&mut self.fragments, &other.fragments);
         self.orphans += other.orphans;
+        self.kept_duplicates += other.kept_duplicates;
+        self.removed_duplicates += other.removed_duplicates;
+        self.survey += other.survey;
     }
 
     pub fn add_records(&mut self, batch: &Batch) {
         add_each(&mut self.records, &batch.tally);
         self.fragments[FragmentFate::Unmapped as usize] += batch.unmapped_fragments;
+        self.survey += batch.survey;
     }
 
-    /// Counts a fragment here and, unless it is rejected, in `classes`.
+    pub fn add_removed_duplicates(&mut self, fragments: u64) {
+        self.fragments[FragmentFate::Duplicate as usize] += fragments;
+        self.removed_duplicates += fragments;
+    }
+
+    /// Records without NH are taken for unique until their read's other places are known.
+    pub fn move_to_multi_mapped(&mut self, records: u64) {
+        self.records[RecordFate::Unique as usize] -= records;
+        self.records[RecordFate::MultiMapped as usize] += records;
+    }
+
+    /// Counts a fragment here. Unless it is rejected, `fit` counts it in the classes, if there are any.
     #[inline]
-    pub fn add_fragment(&mut self, fragment: Fragment, classes: Option<&mut ClassWorker>) {
+    pub fn add_fragment(&mut self, fragment: Fragment, fit: impl FnOnce(&[Place]) -> Option<Fit>) {
         let fate = match fragment.rejection {
             Some(Rejection::QcFailed) => FragmentFate::QcFailed,
             Some(Rejection::Duplicate) => FragmentFate::Duplicate,
             Some(Rejection::Long) => FragmentFate::Long,
             None if fragment.places.is_empty() => FragmentFate::UnannotatedContig,
-            None => match classes.map(|classes| classes.add(fragment.places)) {
+            None => match fit(fragment.places) {
                 None => FragmentFate::Aligned,
                 Some(Fit::Isoform) => FragmentFate::Isoform,
                 Some(Fit::Unspliced) => FragmentFate::Unspliced,
@@ -64,6 +84,7 @@ impl Tally {
         };
         self.fragments[fate as usize] += 1;
         self.orphans += u64::from(fragment.orphan);
+        self.kept_duplicates += u64::from(fragment.duplicate & fragment.rejection.is_none());
     }
 
     /// Refuses a long-read library. Its shorter reads must not pass for all of it, but a stray contig may be dropped.

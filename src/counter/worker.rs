@@ -6,23 +6,43 @@ use super::backlog::{self, Backlog};
 use super::classes::ClassWorker;
 use super::contig_names::ContigMatcher;
 use super::exons::ExonWorker;
+use super::origin::Origins;
 use super::progress::Progress;
 use super::read_ahead::Started;
+use super::repeat_check::Repeats;
+use super::splicing_check::SplitGaps;
 use super::tally::Tally;
-use crate::alignment::{self, Assembler, Batch, Decoder, Record, Waiting};
+use crate::alignment::{self, Assembler, Batch, Decoder, Place, Record, Waiting};
 use crate::reference::Span;
 
 /// What the threads share while they count one file.
 pub struct Job<'a> {
     pub started: &'a Started,
     pub matcher: ContigMatcher<'a>,
-    pub waiting: Waiting,
     /// Why no aligned read can count, if the header shows that.
     pub mismatch: Option<String>,
 }
 
+/// What workers have seen, beside the counts.
+#[derive(Default)]
+pub struct Findings {
+    pub tally: Tally,
+    pub repeats: Repeats,
+    pub split_gaps: SplitGaps,
+}
+
+impl Findings {
+    pub fn add(&mut self, other: Self) {
+        self.tally.add(&other.tally);
+        self.repeats.add(&other.repeats);
+        other.split_gaps.into_iter().for_each(|(gap, reads)| *self.split_gaps.entry(gap).or_default() += reads);
+    }
+}
+
+/// Takes the records of one fragment, and the blocks of their holder.
+pub type Count<'a> = &'a mut dyn FnMut(&mut [Record], &[Span]);
+
 pub struct Worker<'a> {
-    assembler: Assembler,
     backlog: Backlog,
     counts: Counts<'a>,
 }
@@ -30,72 +50,92 @@ pub struct Worker<'a> {
 struct Counts<'a> {
     /// The annotation's contig for each of the file's.
     contigs: Vec<Option<usize>>,
+    origins: &'a Origins,
     classes: Option<ClassWorker<'a>>,
     exons: ExonWorker<'a>,
-    tally: Tally,
+    findings: Findings,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(classes: Option<ClassWorker<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
-        let counts = Counts { contigs: Vec::new(), classes, exons, tally: Tally::default() };
-        Self { assembler: Assembler::default(), backlog: Backlog::new(threads), counts }
+    pub fn new(origins: &'a Origins, classes: Option<ClassWorker<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
+        let counts = Counts { contigs: Vec::new(), origins, classes, exons, findings: Findings::default() };
+        Self { backlog: Backlog::new(threads), counts }
     }
 
     /// Counts chunks until the file has ended or failed.
-    pub fn read(mut self, job: &Job, progress: &Progress) -> Tally {
+    pub fn read(mut self, job: &Job, waiting: &Waiting, progress: &Progress) -> Findings {
         let file = &job.started.file;
-        let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
+        let (mut decoder, mut assembler, mut batch) = (Decoder::default(), Assembler::default(), Batch::default());
         while job.started.take_batch(&mut batch) || file.read(&mut decoder, &mut batch) {
-            self.count(&mut batch, job).unwrap_or_else(|error| file.fail(error));
+            match self.inspect(&batch, job) {
+                Ok(()) => self.count(&mut batch, &mut assembler, waiting),
+                Err(error) => file.fail(error),
+            }
             progress.advance(batch.tally.iter().sum());
         }
-        self.into_tally()
+        self.into_findings()
     }
 
-    /// Counts the fragments that the file left unfinished.
-    pub fn finish(mut self, job: &Job) -> Tally {
+    /// Counts the fragments that `settle` makes of what the file left unfinished.
+    pub fn finish(mut self, job: &Job, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
         let matched = job.matcher.update(&mut self.counts.contigs);
         let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
-        let settled = matched.and_then(|()| {
-            Assembler::finish(&job.waiting, |records, blocks| self.backlog.push(records, blocks, &mut count))
-        });
+        let settled =
+            matched.and_then(|()| settle(&mut |records, blocks| self.backlog.push(records, blocks, &mut count)));
         settled.unwrap_or_else(|error| job.started.file.fail(error));
-        self.into_tally()
+        self.into_findings()
     }
 
-    fn count(&mut self, batch: &mut Batch, job: &Job) -> Result<()> {
-        self.counts.tally.add_records(batch);
-        self.counts.tally.check_read_lengths(false)?;
+    fn inspect(&mut self, batch: &Batch, job: &Job) -> Result<()> {
+        let Counts { contigs, findings: Findings { tally, repeats, split_gaps }, .. } = &mut self.counts;
+        tally.add_records(batch);
+        tally.check_read_lengths(false)?;
         if let Some(mismatch) = job.mismatch.as_ref().filter(|_| !batch.records.is_empty()) {
             bail!("{mismatch}");
         }
-        job.matcher.update(&mut self.counts.contigs)?;
-        let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
-        if backlog::are_scattered(&batch.records, &batch.blocks) {
-            self.assembler
-                .assemble(batch, &job.waiting, |records, blocks| self.backlog.push(records, blocks, &mut count));
-        } else {
-            self.assembler.assemble(batch, &job.waiting, count);
+        job.matcher.update(contigs)?;
+        repeats.add_batch(batch);
+        for gap in batch.split_gaps.iter().filter_map(|&(contig, gap)| Some((contigs[contig.index()]?, gap))) {
+            *split_gaps.entry(gap).or_default() += 1;
         }
         Ok(())
     }
 
-    fn into_tally(mut self) -> Tally {
+    fn count(&mut self, batch: &mut Batch, assembler: &mut Assembler, waiting: &Waiting) {
+        let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
+        if backlog::are_scattered(&batch.records, &batch.blocks) {
+            assembler.assemble(batch, waiting, |records, blocks| self.backlog.push(records, blocks, &mut count));
+        } else {
+            assembler.assemble(batch, waiting, count);
+        }
+    }
+
+    fn into_findings(mut self) -> Findings {
         self.backlog.drain(&mut |records, blocks| self.counts.add(records, blocks));
-        self.counts.tally
+        self.counts.findings
     }
 }
 
 impl Counts<'_> {
     /// Counts the records of one fragment.
     fn add(&mut self, records: &mut [Record], blocks: &[Span]) {
+        let Self { contigs, origins, classes, exons, findings } = self;
         for record in records.iter().filter(|record| record.is_unique()) {
-            if let Some(contig) = self.contigs[record.contig.index()] {
-                self.exons.add(contig, &record.read(blocks));
+            let Some(contig) = contigs[record.contig.index()] else { continue };
+            let read = record.read(blocks);
+            let start = read.five_prime_end();
+            exons.add(contig, start, read.direction());
+            if let Some(turn) = origins.turn(contig, start) {
+                exons.add(contig, start + turn, read.direction());
             }
         }
-        alignment::with_places(records, blocks, &self.contigs, |fragment| {
-            self.tally.add_fragment(fragment, self.classes.as_mut())
-        });
+        let fit = |places: &[Place]| {
+            let classes = classes.as_mut()?;
+            Some(match origins.are_crossed() {
+                true => origins.with_turned(places, |places| classes.add(places)),
+                false => classes.add(places),
+            })
+        };
+        alignment::with_places(records, blocks, contigs, |fragment| findings.tally.add_fragment(fragment, fit));
     }
 }

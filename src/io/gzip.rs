@@ -8,9 +8,13 @@ use super::input::peek;
 
 const MAGIC: [u8; 2] = [0x1f, 0x8b];
 
+pub fn is_gzip(start: &[u8]) -> bool {
+    start.starts_with(&MAGIC)
+}
+
 pub fn inflated(file: Box<dyn Read + Send>) -> io::Result<Box<dyn Read + Send>> {
     let (start, file) = peek(file, MAGIC.len())?;
-    if start != MAGIC {
+    if !is_gzip(&start) {
         return Ok(file);
     }
     let member = GzDecoder::new(BufReader::with_capacity(1 << 16, file));

@@ -6,7 +6,7 @@ mod lines;
 mod pipeline;
 pub mod whole;
 
-pub use gzip::inflated;
+pub use gzip::{inflated, is_gzip};
 pub use input::{Input, peek};
 pub use lines::{LineChunks, whole_lines};
 pub use pipeline::{alongside, write_chunks};

@@ -18,9 +18,11 @@ pub fn count(data: &[u8]) {
     let options = Options {
         annotation,
         alignments: vec![file.path().into()],
+        reference: None,
         sample: None,
         ignore_duplicates: false,
         exons_only: false,
+        force: true,
     };
     if let Ok(counted) = counter::count(&options, |_| {}) {
         let mut text = Vec::new();

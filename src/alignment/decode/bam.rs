@@ -6,18 +6,20 @@ use anyhow::{Context, Result, bail, ensure};
 use memchr::memchr;
 use noodles_bam::RecordRef;
 
-use super::batch::{Batch, Fields, Start, Tags};
+use super::batch::Batch;
+use super::fields::{Bases, Fields, Rules, Start};
+use super::header::Header;
 use super::seam::{LARGEST_RECORD, Whole};
-use crate::alignment::contigs::{Contigs, FileContig};
-use crate::reference::Position;
+use super::tags::Tags;
+use crate::alignment::contigs::{Contig, Contigs};
 
 pub const MAGIC: &[u8; 4] = b"BAM\x01";
 
 const FIXED_FIELDS: usize = 32;
 const OVERRUN: &str = "the record is corrupt: its fields overrun its length";
 
-/// Reads the list of contigs. The header's text has nothing more that we use.
-pub fn read_header(input: &mut impl Read) -> Result<Contigs> {
+/// The list of contigs counts, and the text only adds to it.
+pub fn read_header(input: &mut impl Read) -> Result<Header> {
     fn copy(input: &mut impl Read, size: u32, out: &mut impl io::Write) -> Result<()> {
         let copied = io::copy(&mut input.take(size.into()), out)?;
         ensure!(copied == u64::from(size), "the file is truncated: it is cut short inside the BAM header");
@@ -30,16 +32,20 @@ pub fn read_header(input: &mut impl Read) -> Result<Contigs> {
     }
     let _magic = number(input)?;
     let text_size = number(input)?;
-    copy(input, text_size, &mut io::sink())?;
+    let mut text = Vec::new();
+    copy(input, text_size, &mut text)?;
+    let header = Header::from_text(&text).unwrap_or_default();
     let (mut contigs, mut name) = (Contigs::default(), Vec::new());
     for _ in 0..number(input)? {
         let size = number(input)?;
         ensure!(size as usize <= LARGEST_RECORD, "the BAM header is corrupt: a contig's name has {size} bytes");
         name.clear();
         copy(input, size, &mut name)?;
-        contigs.declare(name.strip_suffix(b"\0").unwrap_or(&name), number(input)?.into())?;
+        let (name, length) = (name.strip_suffix(b"\0").unwrap_or(&name), u64::from(number(input)?));
+        let described = header.contigs.named(name).unwrap_or_else(|| Contig { name: name.into(), ..Contig::default() });
+        contigs.declare(Contig { length: Some(length).filter(|&length| length > 0), ..described })?;
     }
-    Ok(contigs)
+    Ok(Header { contigs, ..header })
 }
 
 pub fn whole_records(bytes: &[u8]) -> Whole {
@@ -57,18 +63,12 @@ pub fn whole_records(bytes: &[u8]) -> Whole {
 }
 
 /// Decodes the records that follow the file's first `before`.
-pub fn decode(
-    mut bytes: &[u8],
-    before: u64,
-    contigs: &Contigs,
-    ignore_duplicates: bool,
-    batch: &mut Batch,
-) -> Result<()> {
+pub fn decode(mut bytes: &[u8], before: u64, rules: Rules, batch: &mut Batch) -> Result<()> {
     let mut number = before;
     while !bytes.is_empty() {
         number += 1;
         split_record(&mut bytes)
-            .and_then(|record| push(record, contigs.lengths.len(), ignore_duplicates, batch))
+            .and_then(|record| push(record, rules, batch))
             .with_context(|| format!("record {number}"))?;
     }
     Ok(())
@@ -88,22 +88,42 @@ fn split_record<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
 }
 
 #[inline(always)]
-fn push(bytes: &[u8], contigs: usize, ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
+fn push(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
     let record = view(bytes).context(OVERRUN)?;
+    if record.flags().is_unmapped() {
+        batch.push_unmapped(record.flags());
+        return Ok(());
+    }
+    let mut tags = Tags::default();
+    for field in record.data().iter() {
+        match field {
+            Ok((tag, value)) => tags.note(tag, value)?,
+            Err(_) => match without_doubles(&record, bytes) {
+                Some(copy) => return push_again(&copy, rules, batch),
+                None if tags.places.is_some() => break,
+                None => bail!("the record is corrupt: one of its tags overruns it, or is of no known type"),
+            },
+        }
+    }
     let (cigar, sequence) = (record.cigar(), record.sequence());
     // noodles takes any array in a CG tag for operations, and panics if its size does not suit them.
     ensure!(cigar.as_bytes().len() % 4 == 0, "the record is corrupt: its CG tag holds no CIGAR");
+    let mate = Start::new(record.mate_reference_sequence_id(), record.mate_alignment_start(), rules.contigs);
     let fields = Fields {
-        name: record.name().map_or(b"*", |name| name),
+        name: record.name().filter(|name| !name.is_empty()).map_or(b"*", |name| name),
         flags: record.flags(),
-        start: start(record.reference_sequence_id(), record.alignment_start(), contigs)?,
-        mate: start(record.mate_reference_sequence_id(), record.mate_alignment_start(), contigs)?,
-        bases: sequence.len(),
-        gc: count_gc(sequence.as_bytes(), sequence.len()),
-        tags: read_tags(&record, bytes)?,
+        start: Start::new(record.reference_sequence_id(), record.alignment_start(), rules.contigs)?,
+        mate: mate.unwrap_or(None),
+        mapping_quality: record.mapping_quality(),
+        bases: Bases::of_half_bytes(sequence.as_bytes(), sequence.len()),
+        tags,
     };
-    let operations = cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation"));
-    batch.push(fields, operations, ignore_duplicates)
+    batch.push(fields, cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation")), rules)
+}
+
+#[cold]
+fn push_again(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
+    push(bytes, rules, batch)
 }
 
 /// The record, unless its name, CIGAR, bases and qualities overrun it: noodles' accessors would panic at that.
@@ -115,66 +135,16 @@ fn view(bytes: &[u8]) -> Option<RecordRef<'_>> {
     RecordRef::new(bytes).filter(|_| name + 4 * operations + bases.div_ceil(2) + bases <= rest.len())
 }
 
-#[inline(always)]
-fn start(
-    contig: Option<io::Result<usize>>,
-    start: Option<io::Result<noodles_core::Position>>,
-    contigs: usize,
-) -> Result<Option<Start>> {
-    let contig = match contig {
-        None => None,
-        Some(Ok(contig)) if contig < contigs => Some(FileContig(contig as u32)),
-        Some(_) => bail!("a contig's number is not in the header"),
-    };
-    let start = start.transpose().ok().context("a position is negative")?;
-    Ok(contig.zip(start).map(|(contig, start)| Start { contig, position: Position(start.get() as u32 - 1) }))
-}
-
-/// Counts C and G among the first `bases` half-bytes, sixteen at a time.
-#[inline]
-fn count_gc(packed: &[u8], bases: usize) -> usize {
-    const LOW_BITS: u64 = 0x1111_1111_1111_1111;
-    // The four bits stand for A, C, G and T. Of them C or G must be set, and no other.
-    let count = |word: u64| {
-        let marks = ((word >> 1) ^ (word >> 2)) & !(word | (word >> 3)) & LOW_BITS;
-        let by_byte = (marks + (marks >> 4)) & 0x0f0f_0f0f_0f0f_0f0f;
-        (by_byte.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize
-    };
-    let (words, rest) = packed.split_at(bases / 16 * 8);
-    // The last eight bytes, if there are so many, less those that the whole words hold and the padding.
-    let last = packed.last_chunk().map_or_else(
-        || rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-        |last| u64::from_be_bytes(*last),
-    );
-    let last = (last >> (bases % 2 * 4)) & !(u64::MAX << (bases % 16 * 4));
-    words.as_chunks().0.iter().map(|word| count(u64::from_le_bytes(*word))).sum::<usize>() + count(last)
-}
-
-#[inline(always)]
-fn read_tags(record: &RecordRef, bytes: &[u8]) -> Result<Tags> {
-    let mut tags = Tags::default();
-    for field in record.data().iter() {
-        let Ok((tag, value)) = field else { return read_tags_past_double(record, bytes) };
-        tags.note(tag, value)?;
-        if tags.suffice() {
-            break;
-        }
-    }
-    Ok(tags)
-}
-
-/// htslib knows a type `d` that the specification and noodles do not. Reads the tags of a copy without such fields.
+/// htslib knows a type of tag, `d`, that the specification and noodles do not. A copy without them, if there are any.
 #[cold]
-fn read_tags_past_double(record: &RecordRef, bytes: &[u8]) -> Result<Tags> {
-    const DOUBLE_FIELD: usize = 11;
+fn without_doubles(record: &RecordRef, bytes: &[u8]) -> Option<Vec<u8>> {
     let (head, mut rest) = bytes.split_at(bytes.len() - record.data().as_bytes().len());
     let mut copy = head.to_vec();
-    while let Some(size) = field_size(rest) {
-        let field = rest.split_off(..size).context(OVERRUN)?;
-        copy.extend_from_slice(if size == DOUBLE_FIELD && field[2] == b'd' { &[] } else { field });
+    while !rest.is_empty() {
+        let field = rest.split_off(..field_size(rest)?)?;
+        copy.extend_from_slice(if matches!(field, [_, _, b'd', ..] | [_, _, b'B', b'd', ..]) { &[] } else { field });
     }
-    ensure!(rest.is_empty() && copy.len() < bytes.len(), OVERRUN);
-    read_tags(&view(&copy).context(OVERRUN)?, &copy)
+    (copy.len() < bytes.len()).then_some(copy)
 }
 
 fn field_size(field: &[u8]) -> Option<usize> {

@@ -1,17 +1,18 @@
-//! The records of one chunk of a file. What a record means is settled here, for SAM and BAM alike.
+//! The records of one chunk of a file. What a record means is settled here, for all formats alike.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use noodles_sam::alignment::record::Flags;
 use noodles_sam::alignment::record::cigar::Op;
-use noodles_sam::alignment::record::data::field::{Tag, Value};
-use xxhash_rust::xxh3::xxh3_64;
+use noodles_sam::record::Cigar;
 
-use super::cigar;
+use super::cigar::{self, Shape};
+use super::fields::{Fields, Rules, Start};
+use super::name;
 use crate::alignment::contigs::FileContig;
 use crate::alignment::fragment::Rejection;
 use crate::alignment::record::{NO_HIT, Record, Traits};
 use crate::data::RecordFate;
-use crate::reference::{Position, Span};
+use crate::reference::Span;
 
 /// No short-read instrument gives more bases, even with its mates merged.
 pub const LONGEST_READ: u64 = 1000;
@@ -19,161 +20,211 @@ pub const LONGEST_READ: u64 = 1000;
 /// The most places of one read.
 pub const MOST_PLACES: u16 = u16::MAX;
 
-/// Where a record says that its read, or its mate, starts.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Start {
-    pub contig: FileContig,
-    pub position: Position,
-}
+/// Of two places that are as good, each is wrong half of the time, and -10 log10(1/2) is 3.
+const HIGHEST_MAPQ_OF_A_TIE: u8 = 3;
 
-/// The fields that we use, as SAM or BAM gave them.
-pub(super) struct Fields<'a> {
-    pub name: &'a [u8],
-    pub flags: Flags,
-    pub start: Option<Start>,
-    pub mate: Option<Start>,
-    /// The length of SEQ, and its G and C bases; 0 where it is absent.
-    pub bases: usize,
-    pub gc: usize,
-    pub tags: Tags,
-}
-
-#[derive(Default)]
-pub(super) struct Tags {
-    /// NH.
-    pub places: Option<i64>,
-    /// HI.
-    pub hit: Option<i64>,
-}
-
-impl Tags {
-    #[inline(always)]
-    pub fn note(&mut self, tag: Tag, value: Value) -> Result<()> {
-        match tag {
-            Tag::ALIGNMENT_HIT_COUNT => self.places = Some(value.as_int().context("NH is not an integer")?),
-            // Some tools use the name for other things; then positions must do.
-            Tag::HIT_INDEX => self.hit = value.as_int(),
-            _ => {}
-        }
-        Ok(())
-    }
-
-    /// Whether the record's further tags can be skipped.
-    pub fn suffice(&self) -> bool {
-        self.places.is_some_and(|places| places <= 1 || self.hit.is_some())
-    }
-}
+/// Aligners clip fewer bases for a few mismatches.
+const LONG_CLIP: u64 = 10;
 
 #[derive(Clone, Default)]
 pub struct Batch {
-    /// Those that are part of an aligned fragment.
+    /// Those that may be part of an aligned fragment.
     pub records: Vec<Record>,
     pub blocks: Vec<Span>,
     /// All records, by [`RecordFate`].
     pub tally: [u64; RecordFate::ALL.len()],
     /// Fragments of which no read is aligned.
     pub unmapped_fragments: u64,
+    pub survey: Survey,
+    /// What lies between the pieces of split reads, where those are on one contig and strand.
+    pub split_gaps: Vec<(FileContig, Span)>,
+}
+
+/// How the primary aligned records look: it shows whether the aligner could splice.
+#[derive(Clone, Copy, Default)]
+pub struct Survey {
+    pub reads: u64,
+    pub bases: u64,
+    pub spliced: u64,
+    /// With a long clip, or an unmapped mate.
+    pub broken: u64,
+}
+
+impl std::ops::AddAssign for Survey {
+    #[inline(always)]
+    fn add_assign(&mut self, other: Self) {
+        self.reads += other.reads;
+        self.bases += other.bases;
+        self.spliced += other.spliced;
+        self.broken += other.broken;
+    }
 }
 
 impl Batch {
     pub(super) fn clear(&mut self) {
         self.records.clear();
         self.blocks.clear();
-        (self.tally, self.unmapped_fragments) = Default::default();
+        self.split_gaps.clear();
+        (self.tally, self.unmapped_fragments, self.survey) = Default::default();
+    }
+
+    /// Of an unmapped record, the specification lets no other field mean anything.
+    #[inline]
+    pub(super) fn push_unmapped(&mut self, flags: Flags) {
+        let fate = fate_by_flags(flags).unwrap_or(RecordFate::Unmapped);
+        self.tally[fate as usize] += 1;
+        let stands_for_fragment = !flags.is_segmented() || (flags.is_mate_unmapped() && flags.is_first_segment());
+        self.unmapped_fragments += u64::from(stands_for_fragment && is_primary(flags));
     }
 
     #[inline(always)]
-    pub(super) fn push(
-        &mut self,
-        fields: Fields,
-        cigar: impl Iterator<Item = Result<Op>>,
-        ignore_duplicates: bool,
-    ) -> Result<()> {
-        let Fields { name, flags, start, mate, bases, gc, tags } = fields;
-        let has = |bits: Flags| flags.intersects(bits);
-        let places = tags.places.unwrap_or(1);
-        ensure!(places >= 0, "NH is negative");
-        ensure!(places <= MOST_PLACES.into(), "NH is {places}, and the limit is {MOST_PLACES} places for a read");
+    pub(super) fn push(&mut self, fields: Fields, cigar: impl Iterator<Item = Result<Op>>, rules: Rules) -> Result<()> {
+        let Fields { name, flags, mate, bases, ref tags, .. } = fields;
         let first_block = self.blocks.len();
-        let Start { contig, position } = start.unwrap_or_default();
-        let covered = cigar::walk(cigar, position, &mut self.blocks)?;
-        ensure!(
-            bases == 0 || covered == 0 || covered == bases as u64,
-            "CIGAR covers {} bases, but SEQ has {bases}",
-            covered
-        );
-        let block_count = self.blocks.len() - first_block;
-        let aligned = !has(Flags::UNMAPPED) && start.is_some() && block_count > 0;
-        let rejection = if has(Flags::QC_FAIL) {
-            Some(Rejection::QcFailed)
-        } else if ignore_duplicates && has(Flags::DUPLICATE) {
-            Some(Rejection::Duplicate)
-        } else {
-            (covered > LONGEST_READ || block_count as u64 > LONGEST_READ).then_some(Rejection::Long)
+        let shape = match fields.start {
+            Some(start) => cigar::walk(cigar, start.position, &mut self.blocks)?,
+            None => Shape::default(),
         };
-        self.tally[fate(flags, aligned, rejection, places) as usize] += 1;
+        let block_count = self.blocks.len() - first_block;
+        let Some(start) = fields.start.filter(|_| block_count > 0) else {
+            self.push_unmapped(flags);
+            return Ok(());
+        };
+        ensure!(
+            bases.count == 0 || shape.bases == bases.count as u64,
+            "CIGAR covers {} bases, but SEQ has {}",
+            shape.bases,
+            bases.count
+        );
+        let second = match flags & (Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT) {
+            // Mates that do not say which is which are still one fragment.
+            Flags::SEGMENTED => mate.is_some_and(|mate| (start, flags.is_reverse_complemented()) > (mate, false)),
+            bits => bits == Flags::SEGMENTED | Flags::LAST_SEGMENT,
+        };
+        // Without a name, nothing tells which records are of one read.
+        let (places, is_named) = (tags.places.unwrap_or(1).clamp(1, MOST_PLACES.into()) as u16, name != b"*");
+        let may_tie = || fields.mapping_quality.is_some_and(|quality| quality.get() <= HIGHEST_MAPQ_OF_A_TIE);
+        let is_ambiguous = tags.places.is_none() && is_named && (flags.is_secondary() || may_tie());
+        let (name, suffix) = name::hash(name, tags.read_group);
+        let traits = Traits::new(suffix)
+            .with(Traits::REVERSE, flags.is_reverse_complemented())
+            .with(Traits::SECOND, second)
+            .with(Traits::SECONDARY, flags.is_secondary())
+            .with(Traits::HAS_MATE, flags.is_segmented() & !flags.is_mate_unmapped())
+            .with(Traits::MIDDLE, flags.contains(Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT))
+            .with(Traits::AMBIGUOUS, is_ambiguous)
+            .with(Traits::DELETIONS, shape.has_deletions)
+            .with(Traits::DUPLICATE, flags.is_duplicate())
+            .with(Traits::REJECTED_AS_LONG, shape.bases.max(block_count as u64) > LONGEST_READ)
+            .with(Traits::REJECTED_AS_DUPLICATE, flags.is_duplicate() & rules.ignore_duplicates)
+            .with(Traits::QC_FAILED, flags.is_qc_fail());
+        self.tally[fate(flags, traits.rejection(), places) as usize] += 1;
 
-        // Without NH, or without a name, nothing tells whether a secondary record's read was counted already.
-        let places = if name == b"*" { 1 } else { places.max(1) as u16 };
-        let counts = !has(Flags::SUPPLEMENTARY) && (!has(Flags::SECONDARY) || places > 1);
-        if !aligned || !counts {
-            let stands_for_fragment =
-                !has(Flags::SEGMENTED) || (has(Flags::MATE_UNMAPPED) && has(Flags::FIRST_SEGMENT));
-            self.unmapped_fragments += u64::from(stands_for_fragment && !has(Flags::SECONDARY | Flags::SUPPLEMENTARY));
+        let places = if is_named { places } else { 1 };
+        if flags.is_supplementary() || (flags.is_secondary() && places == 1 && !is_ambiguous) {
             self.blocks.truncate(first_block);
             return Ok(());
         }
-        let (stem, suffix) = if has(Flags::SEGMENTED) { split_suffix(name) } else { (name, 0) };
-        let second = match flags & (Flags::SEGMENTED | Flags::FIRST_SEGMENT | Flags::LAST_SEGMENT) {
-            // Mates that do not say which is which are still one fragment.
-            Flags::SEGMENTED => mate.is_some() && (start, has(Flags::REVERSE_COMPLEMENTED)) > (mate, false),
-            bits => bits == Flags::SEGMENTED | Flags::LAST_SEGMENT,
-        };
-        let is_whole = places == 1 && !has(Flags::SEGMENTED);
-        self.records.push(Record {
-            name: if is_whole { 0 } else { xxh3_64(stem) },
-            link: if second { link(mate, start) } else { link(start, mate) },
-            contig,
+        let record = Record {
+            name,
+            link: link(start, mate, second),
+            contig: start.contig,
             first_block: first_block as u32,
+            score: tags.score.or(tags.edits.map(i32::wrapping_neg)).unwrap_or(0),
             // These fit unless the read is long, and then they are not used.
             block_count: block_count.min(LONGEST_READ as usize) as u16,
-            gc: gc as u16,
-            bases: bases as u16,
+            gc: bases.gc.unwrap_or(0) as u16,
+            bases: bases.gc.map_or(0, |_| bases.count) as u16,
             places,
-            hit: tags.hit.filter(|_| places > 1).map_or(NO_HIT, |hit| hit as u16),
-            traits: Traits::new(flags, second, suffix),
-            rejection,
-        });
+            hit: tags.hit.filter(|_| places > 1).unwrap_or(NO_HIT),
+            traits,
+        };
+        self.records.push(record);
+        if !flags.is_secondary() {
+            let is_broken = (shape.clipped >= LONG_CLIP) | flags.contains(Flags::SEGMENTED | Flags::MATE_UNMAPPED);
+            let spliced = (shape.has_skips | shape.has_deletions).into();
+            self.survey += Survey { reads: 1, bases: shape.bases, spliced, broken: is_broken.into() };
+            if !tags.pieces.is_empty() {
+                self.note_split(&record, &fields, rules);
+            }
+            if is_ambiguous && !tags.alternatives.is_empty() {
+                self.push_alternatives(&record, &shape, &fields, rules);
+            }
+        }
         Ok(())
+    }
+
+    /// Adds as secondary records those of the places in XA that are as good as the primary one.
+    #[inline(never)]
+    fn push_alternatives(&mut self, primary: &Record, own: &Shape, fields: &Fields, rules: Rules) {
+        for other in fields.tags.alternatives().filter(|other| other.edits <= fields.tags.edits.unwrap_or(0)) {
+            let first_block = self.blocks.len();
+            let shape = cigar::walk(cigar::operations(&Cigar::new(other.cigar)), other.position, &mut self.blocks);
+            let block_count = self.blocks.len() - first_block;
+            match (shape, rules.contigs.number(other.contig)) {
+                (Ok(shape), Ok(contig))
+                    if shape.clipped <= own.clipped && (1..=LONGEST_READ).contains(&(block_count as u64)) =>
+                {
+                    let traits = primary.traits.with(Traits::SECONDARY, true).with(Traits::REVERSE, other.reverse);
+                    self.records.push(Record {
+                        link: link(Start { contig, position: other.position }, fields.mate, primary.is_second()),
+                        contig,
+                        first_block: first_block as u32,
+                        block_count: block_count as u16,
+                        traits: traits.with(Traits::DELETIONS, shape.has_deletions),
+                        ..*primary
+                    });
+                }
+                _ => self.blocks.truncate(first_block),
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn note_split(&mut self, primary: &Record, fields: &Fields, rules: Rules) {
+        let (own, kept) = (primary.read(&self.blocks).span(), self.blocks.len());
+        for piece in fields.tags.pieces().filter(|piece| piece.reverse == primary.is_reverse()) {
+            if rules.contigs.known().numbers.get(piece.contig) == Some(&primary.contig)
+                && cigar::walk(cigar::operations(&Cigar::new(piece.cigar)), piece.position, &mut self.blocks).is_ok()
+                && let Some(last) = self.blocks[kept..].last()
+            {
+                let gap = Span { start: own.end.min(last.end), end: own.start.max(piece.position) };
+                self.split_gaps.extend((gap.start < gap.end).then_some((primary.contig, gap)));
+            }
+            self.blocks.truncate(kept);
+        }
     }
 }
 
-fn fate(flags: Flags, aligned: bool, rejection: Option<Rejection>, places: i64) -> RecordFate {
-    match rejection {
+fn is_primary(flags: Flags) -> bool {
+    !flags.intersects(Flags::SECONDARY | Flags::SUPPLEMENTARY)
+}
+
+#[inline(always)]
+fn fate_by_flags(flags: Flags) -> Option<RecordFate> {
+    match flags {
+        _ if flags.is_qc_fail() => Some(RecordFate::QcFailed),
+        _ if flags.is_secondary() => Some(RecordFate::Secondary),
+        _ => flags.is_supplementary().then_some(RecordFate::Supplementary),
+    }
+}
+
+#[inline(always)]
+fn fate(flags: Flags, rejection: Option<Rejection>, places: u16) -> RecordFate {
+    fate_by_flags(flags).unwrap_or(match rejection {
         Some(Rejection::QcFailed) => RecordFate::QcFailed,
-        _ if flags.is_secondary() => RecordFate::Secondary,
-        _ if flags.is_supplementary() => RecordFate::Supplementary,
-        _ if !aligned => RecordFate::Unmapped,
         Some(Rejection::Duplicate) => RecordFate::Duplicate,
         Some(Rejection::Long) => RecordFate::Long,
         None if places > 1 => RecordFate::MultiMapped,
         None => RecordFate::Unique,
-    }
+    })
 }
 
-/// Splits off the `.1`, `.2`, `/1` or `/2` by which the names of mates may differ.
-fn split_suffix(name: &[u8]) -> (&[u8], u8) {
-    match name {
-        [stem @ .., b'.', digit @ (b'1' | b'2')] => (stem, digit - b'0'),
-        [stem @ .., b'/', digit @ (b'1' | b'2')] => (stem, digit - b'0' + 2),
-        _ => (name, 0),
-    }
-}
-
-fn link(first: Option<Start>, second: Option<Start>) -> u32 {
+#[inline(always)]
+fn link(own: Start, mate: Option<Start>, is_second: bool) -> u32 {
     const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-    let number = |start: Option<Start>| {
-        start.map_or(u64::MAX, |start| u64::from(start.contig.0) << 32 | u64::from(start.position.0))
-    };
-    ((number(first).wrapping_mul(ODD).rotate_left(32) ^ number(second)).wrapping_mul(ODD) >> 32) as u32
+    let number = |start: Start| u64::from(start.contig.0) << 32 | u64::from(start.position.0);
+    let (own, mate) = (number(own), mate.map_or(u64::MAX, number));
+    let (first, second) = if is_second { (mate, own) } else { (own, mate) };
+    ((first.wrapping_mul(ODD).rotate_left(32) ^ second).wrapping_mul(ODD) >> 32) as u32
 }

@@ -5,6 +5,8 @@ use std::io::{BufRead, ErrorKind, Read};
 use anyhow::{Context, Result, bail, ensure};
 use libdeflater::{Decompressor, crc32};
 
+use crate::io::is_gzip;
+
 pub const HEADER: usize = 18;
 const TRAILER: usize = 8;
 const LARGEST_BLOCK: usize = 1 << 16;
@@ -29,6 +31,14 @@ struct Block {
     inflated: usize,
 }
 
+/// What follows a run of blocks.
+pub enum Next {
+    Blocks,
+    Nothing,
+    /// A gzip member that starts with these bytes, and not as blocks usually do.
+    Member([u8; HEADER]),
+}
+
 /// Reads blocks, and checks that the last one is the empty block that marks a whole file.
 pub struct Reader<R> {
     input: R,
@@ -40,17 +50,20 @@ impl<R: BufRead> Reader<R> {
         Self { input, after_empty_block: false }
     }
 
-    /// Reads blocks that hold about `size` bytes. Returns whether the file has ended.
-    pub fn read(&mut self, size: usize, run: &mut Blocks) -> Result<bool> {
+    /// Reads blocks that hold about `size` bytes.
+    pub fn read(&mut self, size: usize, run: &mut Blocks) -> Result<Next> {
         run.blocks.clear();
         let (mut end, mut total) = (0, 0);
         while total.max(end) < size {
             if self.input.fill_buf()?.is_empty() {
                 ensure!(self.after_empty_block, "the file is truncated: it lacks the end-of-file (EOF) block");
-                return Ok(true);
+                return Ok(Next::Nothing);
             }
             let mut header = [0; HEADER];
             read_part(&mut self.input, &mut header)?;
+            if is_gzip(&header) && !could_start_block(&header) {
+                return Ok(Next::Member(header));
+            }
             let length = usize::from(u16::from_le_bytes([header[16], header[17]])) + 1;
             ensure!(
                 could_start_block(&header) && length >= HEADER + TRAILER,
@@ -67,7 +80,11 @@ impl<R: BufRead> Reader<R> {
             total += block.inflated;
             run.blocks.push(block);
         }
-        Ok(false)
+        Ok(Next::Blocks)
+    }
+
+    pub fn into_inner(self) -> R {
+        self.input
     }
 }
 

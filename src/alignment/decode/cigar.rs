@@ -1,15 +1,32 @@
 //! CIGAR operations to aligned blocks.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use bstr::ByteSlice;
 use noodles_sam::alignment::record::cigar::Op;
 use noodles_sam::alignment::record::cigar::op::Kind;
+use noodles_sam::record::Cigar;
 
 use crate::reference::{Position, Span};
 
-/// Appends the stretches of genome between `N` operations to `blocks`. Returns the bases that it covers.
+/// BBMap writes introns as deletions. The shortest introns, those of ciliates, have 15 bases.
+const SHORTEST_INTRON: u64 = 15;
+
+/// What a CIGAR says beside its blocks.
+#[derive(Default)]
+pub struct Shape {
+    /// Of the read, with those that are soft-clipped.
+    pub bases: u64,
+    /// Soft or hard.
+    pub clipped: u64,
+    pub has_skips: bool,
+    /// Some of the gaps between its blocks were written as deletions.
+    pub has_deletions: bool,
+}
+
+/// Appends the stretches of genome between skips and long deletions to `blocks`.
 #[inline(always)]
-pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<u64> {
-    let mut bases = 0;
+pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
+    let mut shape = Shape::default();
     let (mut start, mut end) = (u64::from(start.0), u64::from(start.0));
     let mut close = |start: u64, end: u64| {
         if start < end {
@@ -18,19 +35,33 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
     };
     for operation in cigar {
         let operation = operation?;
-        let length = operation.len().min(u32::MAX as usize) as u64;
-        match operation.kind() {
-            Kind::Match | Kind::SequenceMatch | Kind::SequenceMismatch => (end, bases) = (end + length, bases + length),
-            Kind::Skip if length > 0 => {
+        let (kind, length) = (operation.kind(), operation.len().min(u32::MAX as usize) as u64);
+        match kind {
+            Kind::Match | Kind::SequenceMatch | Kind::SequenceMismatch => {
+                (end, shape.bases) = (end + length, shape.bases + length);
+            }
+            Kind::Deletion if length < SHORTEST_INTRON => end += length,
+            Kind::Skip | Kind::Deletion if length > 0 => {
                 close(start, end);
                 (start, end) = (end + length, end + length);
+                shape.has_skips |= kind == Kind::Skip;
+                shape.has_deletions |= kind == Kind::Deletion;
             }
-            Kind::Insertion | Kind::SoftClip => bases += length,
-            Kind::Deletion => end += length,
-            Kind::Skip | Kind::HardClip | Kind::Pad => {}
+            Kind::Insertion => shape.bases += length,
+            Kind::SoftClip => (shape.bases, shape.clipped) = (shape.bases + length, shape.clipped + length),
+            Kind::HardClip => shape.clipped += length,
+            Kind::Skip | Kind::Deletion | Kind::Pad => {}
         }
     }
     ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
     close(start, end);
-    Ok(bases)
+    Ok(shape)
+}
+
+/// The operations of a CIGAR in text.
+#[inline(always)]
+pub fn operations<'a>(cigar: &'a Cigar) -> impl Iterator<Item = Result<Op>> + 'a {
+    let text: &[u8] = cigar.as_ref();
+    let fault = move || format!("CIGAR {:?} is malformed", text[..text.len().min(60)].as_bstr());
+    cigar.iter().map(move |operation| operation.ok().with_context(fault))
 }

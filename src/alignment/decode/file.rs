@@ -1,21 +1,31 @@
-//! A SAM or BAM file that many threads read at once.
+//! A SAM, BAM or CRAM file that many threads read at once.
 
 use std::io::BufRead;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, Error, Result, bail};
 use bstr::ByteSlice;
 
 use super::batch::Batch;
+use super::cram::{self, Cram, Genome};
+use super::fields::Rules;
+use super::header::Header;
 use super::seam::Seam;
 use super::source::{Chunk, Sequential, Source};
 use super::{bam, sam};
-use crate::alignment::contigs::Contigs;
 use crate::io::Input;
+
+/// How to read a sample's files.
+#[derive(Clone)]
+pub struct Reading {
+    pub ignore_duplicates: bool,
+    /// For CRAM.
+    pub genome: Option<Arc<Genome>>,
+}
 
 pub struct AlignmentFile {
     pub name: String,
-    pub contigs: Contigs,
+    pub header: Header,
     format: Format,
     ignore_duplicates: bool,
     /// The source and the number of its next chunk, until it has ended or failed.
@@ -25,38 +35,45 @@ pub struct AlignmentFile {
     fault: Mutex<Option<(u64, Error)>>,
 }
 
-#[derive(Clone, Copy)]
 enum Format {
     Sam,
     Bam,
+    Cram(Box<Cram>),
 }
 
 /// One thread's means of reading.
 #[derive(Default)]
-pub struct Decoder(Chunk);
+pub struct Decoder(Chunk, cram::Buffers);
 
 impl AlignmentFile {
     /// Reads the header.
-    pub fn open(input: Input, ignore_duplicates: bool) -> Result<Self> {
-        let Input { name, reader } = input;
+    pub fn open(input: Input, reading: Reading) -> Result<Self> {
+        let (Input { name, reader }, Reading { ignore_duplicates, genome }) = (input, reading);
         let read_header = || -> Result<_> {
-            let mut start = Sequential::new(Source::new(reader)?);
+            let mut source = Source::new(reader)?;
+            if let Source::Cram(containers) = &mut source {
+                let mut first = cram::Container::default();
+                containers.read(&mut first)?;
+                let (cram, header) = Cram::new(&first, genome)?;
+                return Ok((Format::Cram(cram.into()), header, 0, (Vec::new(), source)));
+            }
+            let mut start = Sequential::new(source);
             let format = Format::of(start.fill_buf()?)?;
-            let (contigs, lines) = match format {
-                Format::Sam => sam::read_header(&mut start)?,
+            let (header, lines) = match format {
                 Format::Bam => (bam::read_header(&mut start)?, 0),
+                _ => sam::read_header(&mut start)?,
             };
-            Ok((format, contigs, lines, start.into_rest()))
+            Ok((format, header, lines, start.into_rest()))
         };
-        let (format, contigs, lines, (rest, source)) = read_header().with_context(|| name.clone())?;
+        let (format, header, lines, (rest, source)) = read_header().with_context(|| name.clone())?;
         let (source, seam) = (Mutex::new(Some((source, 0))), Seam::new(rest, lines));
-        Ok(Self { name, contigs, format, ignore_duplicates, source, seam, fault: Mutex::default() })
+        Ok(Self { name, header, format, ignore_duplicates, source, seam, fault: Mutex::default() })
     }
 
     /// Fills a batch from the next chunk. Returns false at the end or after a fault: see [`Self::outcome`].
-    pub fn read(&self, Decoder(chunk): &mut Decoder, batch: &mut Batch) -> bool {
+    pub fn read(&self, Decoder(chunk, buffers): &mut Decoder, batch: &mut Batch) -> bool {
         let Some((number, taken)) = self.take(chunk) else { return false };
-        taken.and_then(|()| self.decode(number, chunk, batch)).unwrap_or_else(|error| {
+        taken.and_then(|()| self.decode(number, chunk, buffers, batch)).unwrap_or_else(|error| {
             self.fail_at(number, error);
             false
         })
@@ -83,19 +100,18 @@ impl AlignmentFile {
         Some((number, taken))
     }
 
-    fn decode(&self, number: u64, chunk: &mut Chunk, batch: &mut Batch) -> Result<bool> {
-        chunk.inflate()?;
-        let whole = match self.format {
-            Format::Sam => sam::whole_lines,
-            Format::Bam => bam::whole_records,
-        };
-        let Some(before) = self.seam.mend(number, chunk, whole)? else { return Ok(false) };
+    fn decode(&self, number: u64, chunk: &mut Chunk, buffers: &mut cram::Buffers, batch: &mut Batch) -> Result<bool> {
+        let rules = Rules { contigs: &self.header.contigs, ignore_duplicates: self.ignore_duplicates };
         batch.clear();
-        match self.format {
-            Format::Sam => sam::decode(chunk.bytes(), before, &self.contigs, self.ignore_duplicates, batch)?,
-            Format::Bam => bam::decode(chunk.bytes(), before, &self.contigs, self.ignore_duplicates, batch)?,
-        }
-        Ok(true)
+        chunk.inflate()?;
+        let decoded = match &self.format {
+            Format::Sam => (self.seam.mend(number, chunk, sam::whole_lines)?)
+                .map(|before| sam::decode(chunk.bytes(), before, rules, batch)),
+            Format::Bam => (self.seam.mend(number, chunk, bam::whole_records)?)
+                .map(|before| bam::decode(chunk.bytes(), before, rules, batch)),
+            Format::Cram(cram) => Some(cram.decode(&chunk.container, rules, buffers, batch)),
+        };
+        Ok(decoded.transpose()?.is_some())
     }
 
     fn fail_at(&self, number: u64, error: Error) {
@@ -118,9 +134,7 @@ impl Format {
         match start {
             [] => bail!("the input is empty. If a command feeds it, see whether that failed"),
             _ if start.starts_with(bam::MAGIC) => Ok(Self::Bam),
-            [b'C', b'R', b'A', b'M', 1..=4, ..] => {
-                bail!("this is CRAM. Pipe it in: `samtools view -u -T genome.fa FILE | nurd-count -a genes.gtf`")
-            }
+            _ if cram::starts(start) => bail!("this is gzipped CRAM. Unpack it: `gzip -dc FILE | nurd-count ...`"),
             [b'@', ..] if is_fastq() => bail!("this is FASTQ, {ALIGN}"),
             [b'>', ..] if start.split_str("\n").nth(1).is_some_and(|line| !line.contains(&b'\t')) => {
                 bail!("this is FASTA, {ALIGN}")

@@ -4,10 +4,16 @@ mod bam;
 mod batch;
 mod bgzf;
 mod cigar;
+mod cram;
+mod fields;
 mod file;
+mod header;
+mod name;
 mod sam;
 mod seam;
 mod source;
+mod tags;
 
-pub use batch::{Batch, LONGEST_READ, MOST_PLACES};
-pub use file::{AlignmentFile, Decoder};
+pub use batch::{Batch, LONGEST_READ, MOST_PLACES, Survey};
+pub use cram::Genome;
+pub use file::{AlignmentFile, Decoder, Reading};

@@ -1,64 +1,71 @@
-//! SAM text: section 1 of the SAM specification. The fields that we use are checked, the others skipped.
+//! SAM text: section 1 of the SAM specification. A field is checked only where a fault in it can change a count.
+//!
+//! The fields are split here, in place: noodles copies each one, which slows the pipe from samtools by a fifth.
 
 use std::io::{BufRead, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter};
+use noodles_sam::alignment::record::data::field::{Tag, Value};
+use noodles_sam::alignment::record::{Flags, MappingQuality};
 use noodles_sam::record::Cigar;
 use rustc_hash::FxHashMap;
 
-use super::batch::{Batch, Fields, Start, Tags};
+use super::batch::Batch;
+use super::cigar;
+use super::fields::{Bases, Fields, Rules, Start};
+use super::header::Header;
 use super::seam::{LARGEST_RECORD, Whole};
-use crate::alignment::contigs::{Contigs, FileContig, LONGEST_CONTIG};
+use super::tags::Tags;
+use crate::alignment::contigs::FileContig;
+use crate::io;
 use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-const LONGEST_NAME: usize = 254;
+const LAST_POSITION: u64 = i32::MAX as u64;
 
-/// Reads the header, if there is one. Returns its contigs and the number of its lines.
-pub fn read_header(input: &mut impl BufRead) -> Result<(Contigs, u64)> {
+/// Reads the header, if there is one. Returns it and the number of its lines.
+pub fn read_header(input: &mut impl BufRead) -> Result<(Header, u64)> {
     if input.fill_buf()?.starts_with(BYTE_ORDER_MARK) {
         input.consume(BYTE_ORDER_MARK.len());
     }
-    let (mut contigs, mut lines, mut line) = (Contigs::default(), 0, Vec::new());
+    let (mut header, mut lines, mut line) = (Header::default(), 0, Vec::new());
     while let [b'@' | b'\r' | b'\n', ..] = input.fill_buf()? {
         line.clear();
         lines += 1;
         let size = input.take(LARGEST_RECORD as u64 + 1).read_until(b'\n', &mut line)?;
         ensure!(size <= LARGEST_RECORD, "line {lines}: it is longer than {LARGEST_RECORD} bytes, the limit");
-        read_header_line(line.trim_ascii_end(), &mut contigs).with_context(|| format!("line {lines}"))?;
+        let added = check_header_line(&line).and_then(|()| header.add_line(line.trim_ascii_end()));
+        added.with_context(|| format!("line {lines}"))?;
     }
-    Ok((contigs, lines))
+    Ok((header, lines))
 }
 
-fn read_header_line(line: &[u8], contigs: &mut Contigs) -> Result<()> {
-    let value = |tag: &str| {
-        let mut values =
-            line.split_str("\t").filter_map(|field| field.strip_prefix(tag.as_bytes())?.strip_prefix(b":"));
-        let value = values.next().with_context(|| format!("the @SQ line has no {tag} field after a tab"))?;
-        ensure!(values.next().is_none(), "the @SQ line has two {tag} fields");
-        Ok(value)
-    };
-    ensure!(!line.contains(&b'\r'), "lines end in a bare carriage return. Mend that with `tr '\\r' '\\n'`");
-    match line {
-        [b'@', b'S', b'Q', ..] => contigs.declare(value("SN")?, number("LN", value("LN")?, u64::MAX)?),
-        [] | [b'@', b'A'..=b'Z', b'A'..=b'Z'] | [b'@', b'A'..=b'Z', b'A'..=b'Z', b'\t' | b' ', ..] => Ok(()),
-        _ => bail!("it starts with @, but is not a SAM header line"),
-    }
+/// Records must not pass for a header.
+fn check_header_line(line: &[u8]) -> Result<()> {
+    let has_inner_return = line.trim_ascii_end().contains(&b'\r');
+    ensure!(
+        !has_inner_return || (line.ends_with(b"\n") && line.starts_with(b"@") && !line.contains_str("\r@")),
+        "lines end in a bare carriage return. Mend that with `tr '\\r' '\\n'`"
+    );
+    let mut fields = line.split_str("\t");
+    let is_record = !line.starts_with(b"@CO\t") && fields.nth(1).and_then(flags).is_some() && fields.count() >= 9;
+    ensure!(!is_record, "it starts with @, but is not a SAM header line");
+    Ok(())
 }
 
 pub fn whole_lines(bytes: &[u8]) -> Whole {
-    Whole { bytes: crate::io::whole_lines(bytes), records: memchr_iter(b'\n', bytes).count() as u64 }
+    Whole { bytes: io::whole_lines(bytes), records: memchr_iter(b'\n', bytes).count() as u64 }
 }
 
 /// Decodes the lines that follow the file's first `before`.
-pub fn decode(bytes: &[u8], before: u64, contigs: &Contigs, ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
-    let mut parser = Parser { contigs, known: FxHashMap::default(), last: (b"*", None) };
+pub fn decode(bytes: &[u8], before: u64, rules: Rules, batch: &mut Batch) -> Result<()> {
+    let mut parser = Parser { rules, known: FxHashMap::default(), last: (b"*", None) };
     for (line, number) in ByteSlice::lines(bytes).zip(before + 1..) {
         let line = line.trim_ascii_end();
         if !line.is_empty() {
-            let pushed = parser.push(line, ignore_duplicates, batch);
+            let pushed = parser.push(line, batch);
             pushed.map_err(|error| explain(line).unwrap_or(error).context(format!("line {number}")))?;
         }
     }
@@ -80,7 +87,7 @@ fn explain(line: &[u8]) -> Option<anyhow::Error> {
 }
 
 struct Parser<'a> {
-    contigs: &'a Contigs,
+    rules: Rules<'a>,
     /// The contigs of this chunk, so that threads rarely meet at the file's.
     known: FxHashMap<&'a [u8], FileContig>,
     last: (&'a [u8], Option<FileContig>),
@@ -88,51 +95,56 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     #[inline(always)]
-    fn push(&mut self, mut line: &'a [u8], ignore_duplicates: bool, batch: &mut Batch) -> Result<()> {
+    fn push(&mut self, mut line: &'a [u8], batch: &mut Batch) -> Result<()> {
         ensure!(line.len() <= LARGEST_RECORD, "it is longer than {LARGEST_RECORD} bytes, the limit");
-        let name = long_field(&mut line);
-        let is_name = name.iter().fold(true, |good, byte| good & matches!(byte, b'!'..=b'?' | b'A'..=b'~'));
-        ensure!(is_name && (1..=LONGEST_NAME).contains(&name.len()), "QNAME {} is not a read name", quoted(name));
-        let flags = (number("FLAG", short_field(&mut line), u16::MAX.into())? as u16).into();
-        let contig = self.contig(short_field(&mut line)).context("RNAME")?;
-        let start = start(contig, "POS", short_field(&mut line))?;
-        let _mapq = short_field(&mut line);
-        let cigar = short_field(&mut line);
-        ensure!(!cigar.is_empty(), "CIGAR is empty");
-        let mate_contig = match short_field(&mut line) {
-            b"=" => contig,
-            b"*" => None,
-            name => self.contig(name).context("RNEXT")?,
-        };
-        let mate = self::start(mate_contig, "PNEXT", short_field(&mut line))?;
-        let _tlen = short_field(&mut line);
-        let (sequence, qualities) = (long_field(&mut line), long_field(&mut line));
-        let (bases, gc) = if sequence == b"*" { (0, 0) } else { (sequence.len(), count_gc(sequence)?) };
+        let line = &mut line;
+        let (name, flag) = (long_field(line), short_field(line));
+        let (contig, position, quality) = (short_field(line), short_field(line), short_field(line));
+        let (cigar, mate_contig, mate_position) = (short_field(line), short_field(line), short_field(line));
+        let (_length, sequence, qualities) = (short_field(line), long_field(line), long_field(line));
+        let flags = flags(flag).with_context(|| format!("FLAG {} is not a number from 0 to 65535", quoted(flag)))?;
+        let sequence = if sequence == b"*" { &[] } else { sequence };
         // QUAL is not used, but its length shows a line that was cut.
         ensure!(
-            qualities == b"*" || (qualities.len() == bases && bases > 0),
-            "SEQ has {bases} bases, but QUAL has {}",
+            qualities == b"*" || (qualities.len() == sequence.len() && !(sequence.is_empty() && line.is_empty())),
+            "SEQ has {} bases, but QUAL has {}",
+            sequence.len(),
             qualities.len()
         );
-        let operations = Cigar::new(if cigar == b"*" { &[] } else { cigar });
-        let operations =
-            operations.iter().map(|it| it.ok().with_context(|| format!("CIGAR {} is malformed", quoted(cigar))));
-        batch.push(
-            Fields { name, flags, start, mate, bases, gc, tags: read_tags(line)? },
-            operations,
-            ignore_duplicates,
-        )
+        if flags.is_unmapped() {
+            batch.push_unmapped(flags);
+            return Ok(());
+        }
+        ensure!(!cigar.is_empty(), "CIGAR is empty");
+        let (contig, position) = (self.contig(contig).context("RNAME")?, number("POS", position)?);
+        ensure!(position <= LAST_POSITION, "POS is {position}, and the limit is {LAST_POSITION}");
+        let mate = match mate_contig {
+            b"*" => None,
+            b"=" => start(contig, number("PNEXT", mate_position)?),
+            // A filter may have taken the mate's contig out of the header.
+            name => start(self.contig(name).unwrap_or(None), number("PNEXT", mate_position)?),
+        };
+        let fields = Fields {
+            name: if name.is_empty() { b"*" } else { name },
+            flags,
+            start: start(contig, position),
+            mate,
+            mapping_quality: decimal(quality).and_then(|quality| MappingQuality::new(quality.try_into().ok()?)),
+            bases: Bases::of_letters(sequence),
+            tags: read_tags(line)?,
+        };
+        batch.push(fields, cigar::operations(&Cigar::new(if cigar == b"*" { &[] } else { cigar })), self.rules)
     }
 
     #[inline]
     fn contig(&mut self, name: &'a [u8]) -> Result<Option<FileContig>> {
         if name != self.last.0 {
-            let index = match self.known.get(name) {
-                Some(&index) => Some(index),
+            let number = match self.known.get(name) {
+                Some(&number) => Some(number),
                 None if name == b"*" => None,
-                None => Some(*self.known.entry(name).or_insert(self.contigs.index(name)?)),
+                None => Some(*self.known.entry(name).or_insert(self.rules.contigs.number(name)?)),
             };
-            self.last = (name, index);
+            self.last = (name, number);
         }
         Ok(self.last.1)
     }
@@ -156,53 +168,53 @@ fn split_field<'a>(line: &mut &'a [u8], tab: Option<usize>) -> &'a [u8] {
     field
 }
 
-#[inline]
+#[inline(always)]
 fn decimal(text: &[u8]) -> Option<u64> {
-    let digits = Some(text).filter(|text| (1..=18).contains(&text.len()))?;
+    let digits = Some(text.strip_prefix(b"+").unwrap_or(text)).filter(|text| (1..=18).contains(&text.len()))?;
     digits.iter().try_fold(0, |number, byte| byte.is_ascii_digit().then(|| number * 10 + u64::from(byte - b'0')))
 }
 
-#[inline]
-fn number(field: &str, text: &[u8], limit: u64) -> Result<u64> {
-    match decimal(text) {
-        Some(number) if number <= limit => Ok(number),
-        Some(number) => bail!("{field} is {number}, and the limit is {limit}"),
-        None => bail!("{field} {} is not a whole number of 0 or more", quoted(text)),
-    }
+#[inline(always)]
+fn number(field: &str, text: &[u8]) -> Result<u64> {
+    decimal(text).with_context(|| format!("{field} {} is not a whole number of 0 or more", quoted(text)))
 }
 
-#[inline]
-fn start(contig: Option<FileContig>, field: &str, position: &[u8]) -> Result<Option<Start>> {
-    let position = (number(field, position, LONGEST_CONTIG.into())? as u32).checked_sub(1).map(Position);
-    Ok(contig.zip(position).map(|(contig, position)| Start { contig, position }))
+/// Old versions of samtools wrote them in hexadecimal on request, and htslib still reads that.
+#[inline(always)]
+fn flags(text: &[u8]) -> Option<Flags> {
+    let bits = match text {
+        [b'0', b'x' | b'X', digits @ ..] => u16::from_str_radix(digits.to_str().ok()?, 16).ok()?,
+        _ => decimal(text)?.try_into().ok()?,
+    };
+    Some(bits.into())
 }
 
-/// Sums bytes without a branch, so that it compiles to vector instructions.
-#[inline]
-fn count_gc(sequence: &[u8]) -> Result<usize> {
-    let (mut gc, mut valid) = (0, !sequence.is_empty());
-    for part in sequence.chunks(u8::MAX.into()) {
-        let count = |test: fn(u8) -> bool| usize::from(part.iter().map(|&base| u8::from(test(base))).sum::<u8>());
-        gc += count(|base| base | 0x24 == b'g');
-        valid &= count(|base| base.is_ascii_alphabetic() | (base == b'=') | (base == b'.')) == part.len();
-    }
-    ensure!(valid, "SEQ {} is not a sequence of bases", quoted(sequence));
-    Ok(gc)
+#[inline(always)]
+fn start(contig: Option<FileContig>, one_based: u64) -> Option<Start> {
+    Some(Start { contig: contig?, position: Position(one_based.checked_sub(1)?.try_into().ok()?) })
 }
 
-#[inline]
-fn read_tags(mut line: &[u8]) -> Result<Tags> {
-    let integer = |value: &[u8]| match value.strip_prefix(b"i:")? {
-        [b'-', digits @ ..] => Some(-(decimal(digits)? as i64)),
-        [b'+', digits @ ..] | digits => Some(decimal(digits)? as i64),
+#[inline(always)]
+fn read_tags(mut line: &[u8]) -> Result<Tags<'_>> {
+    let integer = |text: &[u8]| match text {
+        [b'-', digits @ ..] => Some(Value::Int32((-(decimal(digits)? as i64)).try_into().ok()?)),
+        digits => Some(Value::UInt32(decimal(digits)?.try_into().ok()?)),
     };
     let mut tags = Tags::default();
-    while !line.is_empty() && !tags.suffice() {
-        match short_field(&mut line) {
-            [b'N', b'H', b':', value @ ..] => tags.places = Some(integer(value).context("NH is not an integer")?),
-            [b'H', b'I', b':', value @ ..] => tags.hit = integer(value),
-            _ => {}
-        }
+    while !line.is_empty() {
+        // Some aligners append a FASTQ title's comment as it stands.
+        let Some((&[first @ (b'A'..), second @ (b'0'..), b':', kind @ (b'A'..), b':'], rest)) =
+            line.split_first_chunk()
+        else {
+            long_field(&mut line);
+            continue;
+        };
+        line = rest;
+        let value = match kind {
+            b'i' => integer(short_field(&mut line)).unwrap_or(Value::Character(kind)),
+            _ => Value::String(long_field(&mut line).as_bstr()),
+        };
+        tags.note(Tag::new(first, second), value)?;
     }
     Ok(tags)
 }

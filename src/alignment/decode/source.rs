@@ -1,12 +1,13 @@
-//! A file's bytes in chunks, whether it is plain, gzip or BGZF.
+//! A file's bytes in chunks, whether it is plain, gzip, BGZF or CRAM.
 
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
 use std::ops::Range;
 
 use anyhow::Result;
 use libdeflater::Decompressor;
 
-use super::bgzf;
+use super::bgzf::{self, Next};
+use super::cram;
 use crate::io::{inflated, peek};
 
 /// Small enough to stay in a core's cache, large enough to hold both mates of most pairs.
@@ -20,11 +21,14 @@ type Bytes = Box<dyn Read + Send>;
 pub enum Source {
     Plain(Bytes),
     Bgzf(bgzf::Reader<BufReader<Bytes>>),
+    Cram(cram::Reader<BufReader<Bytes>>),
 }
 
 /// One thread's buffers.
 #[derive(Default)]
 pub struct Chunk {
+    /// CRAM comes here, and all else in `buffer`.
+    pub container: cram::Container,
     deflated: bgzf::Blocks,
     is_deflated: bool,
     inflater: Decompressor,
@@ -38,6 +42,8 @@ impl Source {
         let (start, input) = peek(input, bgzf::HEADER)?;
         Ok(if !start.is_empty() && bgzf::could_start_block(&start) {
             Self::Bgzf(bgzf::Reader::new(BufReader::with_capacity(1 << 16, input)))
+        } else if cram::starts(&start) {
+            Self::Cram(cram::Reader::new(BufReader::with_capacity(1 << 16, input))?)
         } else {
             Self::Plain(inflated(input)?)
         })
@@ -47,9 +53,15 @@ impl Source {
     pub fn read(&mut self, chunk: &mut Chunk) -> Result<()> {
         match self {
             Self::Bgzf(reader) => {
-                chunk.is_last = reader.read(CHUNK, &mut chunk.deflated)?;
-                chunk.is_deflated = true;
+                let next = reader.read(CHUNK, &mut chunk.deflated)?;
+                (chunk.is_last, chunk.is_deflated) = (matches!(next, Next::Nothing), true);
+                if let Next::Member(start) = next
+                    && let Self::Bgzf(reader) = std::mem::replace(self, Self::Plain(Box::new(io::empty())))
+                {
+                    *self = Self::Plain(inflated(Box::new(Cursor::new(start).chain(reader.into_inner())))?);
+                }
             }
+            Self::Cram(reader) => chunk.is_last = reader.read(&mut chunk.container)?,
             Self::Plain(input) => {
                 let mut free = chunk.make_room(CHUNK);
                 while !free.is_empty() {

@@ -1,12 +1,11 @@
 //! Joins records into fragments: within a batch where that is possible, else through [`Waiting`].
 
-use anyhow::{Result, ensure};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use super::group;
-use super::waiting::{SHARDS, Waiting};
-use crate::alignment::decode::{Batch, MOST_PLACES};
+use super::held::{SHARDS, shard_of};
+use super::waiting::Waiting;
+use crate::alignment::decode::Batch;
 use crate::alignment::record::Record;
 use crate::reference::Span;
 
@@ -18,8 +17,6 @@ enum Role {
     Single,
     /// It completes a pair with the record at this index.
     Pair(u32),
-    /// It completes a multi-mapped fragment, whose records lie between these indices.
-    Places(u32, u32),
 }
 
 /// One thread's means of assembling.
@@ -27,12 +24,14 @@ pub struct Assembler {
     roles: Vec<Role>,
     /// The batch's records whose mates it has not shown so far.
     unpaired: HashTable<u32>,
-    by_shard: [Vec<u32>; SHARDS],
+    to_pair: [Vec<u32>; SHARDS],
+    to_hold: [Vec<u32>; SHARDS],
 }
 
 impl Default for Assembler {
     fn default() -> Self {
-        Self { roles: Vec::new(), unpaired: HashTable::new(), by_shard: std::array::from_fn(|_| Vec::new()) }
+        let lists = || std::array::from_fn(|_| Vec::new());
+        Self { roles: Vec::new(), unpaired: HashTable::new(), to_pair: lists(), to_hold: lists() }
     }
 }
 
@@ -48,28 +47,16 @@ impl Assembler {
             match *role {
                 Role::Nothing => {}
                 Role::Single => count(&mut records[index..=index], blocks),
+                // One mate that is sure of its place settles that of the other.
+                Role::Pair(mate) if records[index].is_ambiguous() && records[mate as usize].is_ambiguous() => {
+                    self.to_hold[shard_of(&records[index])].extend([index as u32, mate]);
+                }
                 Role::Pair(mate) => count(&mut [records[index], records[mate as usize]], blocks),
-                Role::Places(start, end) => count(&mut records[start as usize..end as usize], blocks),
             }
         }
-    }
-
-    /// Hands on what is left in `waiting` when the file has ended. Any number of threads may share that work.
-    pub fn finish(waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) -> Result<()> {
-        for shard in 0..SHARDS {
-            let taken = std::mem::take(&mut *waiting.lock(shard));
-            let (mut records, blocks) = taken.into_records();
-            records.sort_unstable_by_key(|record| record.name);
-            for named in records.chunk_by_mut(|a, b| { a.name } == { b.name }) {
-                ensure!(
-                    named.len() <= 2 * usize::from(MOST_PLACES) || named.iter().all(|record| record.places == 1),
-                    "{} records share a read name, and the limit is {MOST_PLACES} places for a read",
-                    named.len()
-                );
-                group::settle(named, &mut |records| count(records, &blocks));
-            }
+        for (shard, indices) in self.to_hold.iter_mut().enumerate().filter(|(_, indices)| !indices.is_empty()) {
+            waiting.held.add(shard, indices.drain(..).map(|index| &records[index as usize]), blocks);
         }
-        Ok(())
     }
 
     /// Finds the single reads and the pairs of the batch, and sorts the other records by shard.
@@ -79,10 +66,12 @@ impl Assembler {
         let key_of = |index: &u32| records[*index as usize].pair_key();
         let mut index = 0;
         while let Some(record) = records.get(index) {
-            if record.places > 1 {
-                self.by_shard[Waiting::shard_of(record)].push(index as u32);
-            } else if !record.has_mate() {
-                self.roles[index] = Role::Single;
+            if !record.is_pairable() {
+                if record.places > 1 || record.is_ambiguous() {
+                    self.to_hold[shard_of(record)].push(index as u32);
+                } else {
+                    self.roles[index] = Role::Single;
+                }
             } else if records.get(index + 1).is_some_and(|next| next.is_mate_of(record) && next.is_pairable()) {
                 // As aligners write them.
                 self.roles[index] = Role::Pair(index as u32 + 1);
@@ -93,38 +82,31 @@ impl Assembler {
                     Entry::Occupied(other) if records[*other.get() as usize].is_mate_of(record) => {
                         self.roles[index] = Role::Pair(other.remove().0);
                     }
-                    Entry::Occupied(_) => self.by_shard[Waiting::shard_of(record)].push(index as u32),
+                    Entry::Occupied(_) => self.to_pair[shard_of(record)].push(index as u32),
                     Entry::Vacant(free) => drop(free.insert(index as u32)),
                 }
             }
             index += 1;
         }
         for index in self.unpaired.drain() {
-            self.by_shard[Waiting::shard_of(&records[index as usize])].push(index);
+            self.to_pair[shard_of(&records[index as usize])].push(index);
         }
     }
 
     fn complete_from(&mut self, waiting: &Waiting, batch: &mut Batch) {
         let Batch { records, blocks, .. } = batch;
         // Threads that started at the same shard would queue behind each other at every one.
-        let first = records.first().map_or(0, Waiting::shard_of);
+        let first = records.first().map_or(0, shard_of);
         for shard in (first..SHARDS).chain(0..first) {
-            if self.by_shard[shard].is_empty() {
+            if self.to_pair[shard].is_empty() {
                 continue;
             }
             let mut waiting = waiting.lock(shard);
-            for index in self.by_shard[shard].drain(..) {
-                let (record, added) = (records[index as usize], records.len() as u32);
-                if record.places > 1 {
-                    waiting.gather(&record, blocks, records);
-                } else {
-                    records.extend(waiting.pair(&record, blocks));
+            for index in self.to_pair[shard].drain(..) {
+                if let Some(mate) = waiting.pair(&records[index as usize], blocks) {
+                    self.roles[index as usize] = Role::Pair(records.len() as u32);
+                    records.push(mate);
                 }
-                self.roles[index as usize] = match records.len() as u32 - added {
-                    0 => Role::Nothing,
-                    1 => Role::Pair(added),
-                    size => Role::Places(added, added + size),
-                };
             }
         }
     }

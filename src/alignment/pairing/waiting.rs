@@ -5,26 +5,25 @@ use std::sync::{Mutex, MutexGuard};
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
-use super::group::{self, Completion};
+use super::held::{Held, Pile, SHARDS};
 use crate::alignment::record::Record;
 use crate::reference::Span;
 
-/// Enough that threads rarely meet, and that no table is large when it grows.
-pub(super) const SHARDS: usize = 64;
-
 const NONE: u32 = u32::MAX;
 
-pub struct Waiting([Mutex<Shard>; SHARDS]);
+pub struct Waiting {
+    unpaired: [Mutex<Shard>; SHARDS],
+    /// Those of reads that may have several places.
+    pub(super) held: Held,
+}
 
-/// The waiting records of some of the names.
+/// The records of some of the names that wait for their mates.
 #[derive(Default)]
 #[repr(align(128))]
 pub(super) struct Shard {
     store: Store,
-    /// Uniquely placed reads by [`Record::pair_key`]. A chain is longer than one only where names repeat.
+    /// By [`Record::pair_key`]. A chain is longer than one only where names repeat.
     mates: HashTable<u32>,
-    /// Multi-mapped reads by name.
-    groups: HashTable<(u32, Completion)>,
 }
 
 /// Chains of records with their blocks, in memory that is used again.
@@ -43,23 +42,18 @@ struct Link {
 
 impl Default for Waiting {
     fn default() -> Self {
-        Self(std::array::from_fn(|_| Mutex::default()))
+        Self { unpaired: std::array::from_fn(|_| Mutex::default()), held: Held::default() }
     }
 }
 
 impl Waiting {
-    /// Uses bits of the hash that the tables do not.
-    pub(super) fn shard_of(record: &Record) -> usize {
-        (record.name >> 48) as usize % SHARDS
-    }
-
     pub(super) fn lock(&self, shard: usize) -> MutexGuard<'_, Shard> {
-        self.0[shard].lock().unwrap()
+        self.unpaired[shard].lock().unwrap()
     }
 }
 
 impl Shard {
-    /// Takes out a uniquely placed read's mate, with its blocks added to `blocks`, or else keeps the read.
+    /// Takes out a read's mate, with its blocks added to `blocks`, or else keeps the read.
     pub fn pair(&mut self, record: &Record, blocks: &mut Vec<Span>) -> Option<Record> {
         let (key, store) = (record.pair_key(), &mut self.store);
         let key_of = |head: &u32| store.record(*head).pair_key();
@@ -78,26 +72,10 @@ impl Shard {
         }
     }
 
-    /// Keeps a record of a multi-mapped read. If it was its fragment's last, moves them all to `whole`.
-    pub fn gather(&mut self, record: &Record, blocks: &mut Vec<Span>, whole: &mut Vec<Record>) {
-        let (name, store) = (record.name, &mut self.store);
-        let name_of = |group: &(u32, Completion)| store.record(group.0).name;
-        let entry = self.groups.entry(name, |group| name_of(group) == name, name_of);
-        let mut entry = entry.or_insert((NONE, Completion::default()));
-        let (head, completion) = entry.get_mut();
-        store.push(head, record, blocks);
-        if completion.is_reached_by(record) && group::is_one_fragment(store.chain(*head)) {
-            while *head != NONE {
-                whole.push(store.pop(head, blocks));
-            }
-            entry.remove();
-        }
-    }
-
-    /// All records that still wait, and their blocks.
-    pub fn into_records(self) -> (Vec<Record>, Vec<Span>) {
-        let heads = self.mates.into_iter().chain(self.groups.into_iter().map(|group| group.0));
-        (heads.flat_map(|head| self.store.chain(head)).copied().collect(), self.store.blocks)
+    /// Adds all records that still wait to others.
+    pub fn drain_into(self, Pile { records, blocks }: &mut Pile) {
+        let waiting = self.mates.into_iter().flat_map(|head| self.store.chain(head));
+        records.extend(waiting.map(|record| record.moved(&self.store.blocks, blocks)));
     }
 }
 

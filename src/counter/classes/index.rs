@@ -2,8 +2,10 @@
 
 use std::hint::black_box;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::trim::Trimmed;
+use crate::counter::junctions::Junctions;
 use crate::reference::loci::{LONGEST_FRAGMENT, Locus, Segment, TRIM, with_flanks};
 use crate::reference::{Genes, Position, Span};
 
@@ -46,6 +48,8 @@ pub struct Index {
     exons: Vec<Exon>,
     /// Number in the annotation, and length.
     isoforms: Vec<(u32, i32)>,
+    /// Made when a spliced fragment first fits nothing.
+    junctions: OnceLock<Junctions>,
 }
 
 /// Segments share a window until this share of the exons on them has changed. A list for each segment would grow with
@@ -120,12 +124,19 @@ impl Index {
         let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
         let overlaps = list_by_window(&Vec::from_iter(exons.iter().map(under)), &mut facts);
         exons.push(Exon { span: Span::default(), shift: 0, isoform: u32::MAX });
-        Self { segments, facts, overlaps, exons, isoforms }
+        Self { segments, facts, overlaps, exons, isoforms, junctions: OnceLock::new() }
+    }
+
+    pub fn junctions(&self) -> &Junctions {
+        self.junctions.get_or_init(|| {
+            let neighbours = self.exons.windows(2).filter(|pair| pair[0].isoform == pair[1].isoform);
+            neighbours.map(|pair| Span { start: pair[0].span.end, end: pair[1].span.start }).collect()
+        })
     }
 
     /// Frees all but the segments.
     pub fn close(&mut self) {
-        (self.facts, self.overlaps, self.exons, self.isoforms) = Default::default();
+        (self.facts, self.overlaps, self.exons, self.isoforms, self.junctions) = Default::default();
     }
 
     /// Brings a small index into the cache. Read in a row its misses overlap; met by a search, each waits for the last.

@@ -8,7 +8,8 @@ use super::site::Exact;
 use super::tables::Ends;
 use super::trim::{Trimmed, WIDE_TRIM};
 use super::{ClassCounter, Fit};
-use crate::alignment::Place;
+use crate::alignment::{Place, Read};
+use crate::counter::junctions::Tolerance;
 use crate::data::Seen;
 use crate::reference::loci::{LONGEST_FRAGMENT, TRIM};
 
@@ -83,6 +84,25 @@ impl<'a> ClassWorker<'a> {
     }
 
     fn fit(&mut self, place: &Place) -> Fit {
+        match self.fit_as_given(place) {
+            Fit::Nothing => self.fit_snapped(place).map_or(Fit::Nothing, |fit| fit.min(Fit::Nothing)),
+            fit => fit,
+        }
+    }
+
+    /// Tries again with the junctions moved onto annotated ones.
+    #[inline(never)]
+    fn fit_snapped(&mut self, place: &Place) -> Option<Fit> {
+        let spliced = [Some(place.read), place.mate].into_iter().flatten().find(|read| read.blocks.len() > 1)?;
+        let locus = self.counter.loci.find(place.contig, spliced.blocks[0].end, self.last_locus)?;
+        let (junctions, mut blocks, mut mate_blocks) = (self.counter.open(locus).index.junctions(), vec![], vec![]);
+        let snap = |read: Read, blocks: &mut _| junctions.snap(&read, Tolerance::SHORT_READS, blocks);
+        let has_moved = snap(place.read, &mut blocks) | place.mate.is_some_and(|mate| snap(mate, &mut mate_blocks));
+        let mate = place.mate.map(|mate| Read { blocks: &mate_blocks, ..mate });
+        has_moved.then(|| self.fit_as_given(&Place { read: Read { blocks: &blocks, ..place.read }, mate, ..*place }))
+    }
+
+    fn fit_as_given(&mut self, place: &Place) -> Fit {
         let before = self.fittings.len();
         let fit = self.fit_trimmed(place, TRIM);
         if fit == Fit::Isoform {

@@ -39,17 +39,15 @@ fn damage_to_a_bam_is_refused_or_harmless() {
 #[test]
 fn a_broken_line_is_named_with_its_field() {
     let faults = [
-        ("r\t", "\t", "QNAME"),
-        ("\t0\tchr1", "\t0x10\tchr1", "FLAG"),
+        ("\t0\tchr1", "\t65536\tchr1", "FLAG"),
         ("chr1", "chr9", "RNAME: contig \"chr9\" is not in the header"),
         ("201", "-1", "POS"),
         ("201", "2147483648", "POS is 2147483648, and the limit"),
         ("4M", "4Q", "CIGAR \"4Q\" is malformed"),
         ("4M", "5M", "CIGAR covers 5 bases, but SEQ has 4"),
-        ("ACGT", "AC-T", "SEQ"),
         ("IIII\tAS:i:4\tNH:i:1", "II", "SEQ has 4 bases, but QUAL has 2"),
         ("NH:i:1", "NH:Z:one", "NH is not an integer"),
-        ("NH:i:1", "NH:i:65536", "NH is 65536, and the limit"),
+        ("NH:i:1", "NH:i:-1", "NH is not an integer of 0 or more"),
         ("\t", " ", "SAM needs tabs"),
         (GOOD, "r\t0\tchr1\t20\n", "a SAM record has 11 or more"),
         (GOOD, HEADER, "a header line comes after alignments"),
@@ -67,7 +65,7 @@ fn the_first_fault_of_a_long_file_is_the_one_named() {
 
 #[test]
 fn other_formats_are_told_what_to_do() {
-    refused(b"CRAM\x03\x00file", "samtools view");
+    refused([&b"CRAM\x02\x01"[..], &[0; 20]].concat(), "this is CRAM 2.1");
     refused("@read 1\nACGT\n+\nIIII\n", "this is FASTQ");
     refused(">chr1\nACGT\n", "this is FASTA");
     refused("", "the input is empty");

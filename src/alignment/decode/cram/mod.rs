@@ -1,0 +1,11 @@
+//! CRAM 3.0 and 3.1. Each thread has noodles decode whole containers, cut down to what counting needs.
+
+mod framing;
+mod genome;
+mod records;
+mod selection;
+mod slice;
+
+pub use framing::{Container, Reader, starts};
+pub use genome::Genome;
+pub use records::{Buffers, Cram};

@@ -1,0 +1,97 @@
+//! The optional fields that we use.
+
+use anyhow::{Result, bail};
+use bstr::ByteSlice;
+use noodles_sam::alignment::record::data::field::{Tag, Value};
+
+use crate::reference::Position;
+
+/// bwa's list of a read's other places. Other aligners use the name for other things.
+const ALTERNATIVE_HITS: Tag = Tag::new(b'X', b'A');
+
+#[derive(Default)]
+pub struct Tags<'a> {
+    /// NH.
+    pub places: Option<u32>,
+    /// HI.
+    pub hit: Option<u16>,
+    /// AS.
+    pub score: Option<i32>,
+    /// NM.
+    pub edits: Option<i32>,
+    pub read_group: &'a [u8],
+    /// XA.
+    pub alternatives: &'a [u8],
+    /// SA.
+    pub pieces: &'a [u8],
+}
+
+/// An alignment that a tag lists.
+pub struct Listed<'a> {
+    pub contig: &'a [u8],
+    pub position: Position,
+    pub reverse: bool,
+    pub cigar: &'a [u8],
+    pub edits: i32,
+}
+
+impl<'a> Tags<'a> {
+    pub const USED: [Tag; 7] = [
+        Tag::ALIGNMENT_HIT_COUNT,
+        Tag::HIT_INDEX,
+        Tag::ALIGNMENT_SCORE,
+        Tag::EDIT_DISTANCE,
+        Tag::READ_GROUP,
+        ALTERNATIVE_HITS,
+        Tag::OTHER_ALIGNMENTS,
+    ];
+
+    /// A value of another type than the specification's is passed over, but for NH, on which counts depend.
+    #[inline(always)]
+    pub fn note(&mut self, tag: Tag, value: Value<'a>) -> Result<()> {
+        match (tag, value) {
+            (Tag::ALIGNMENT_HIT_COUNT, value) => match value.as_int() {
+                Some(places @ 0..) => self.places = Some(places as u32),
+                _ => bail!("NH is not an integer of 0 or more"),
+            },
+            (Tag::HIT_INDEX, value) => self.hit = value.as_int().map(|hit| hit as u16),
+            (Tag::ALIGNMENT_SCORE, value) => self.score = value.as_int().map(|score| score as i32),
+            (Tag::EDIT_DISTANCE, value) => self.edits = value.as_int().map(|edits| edits as i32),
+            (Tag::READ_GROUP, Value::String(text)) => self.read_group = text,
+            (ALTERNATIVE_HITS, Value::String(text)) => self.alternatives = text,
+            (Tag::OTHER_ALIGNMENTS, Value::String(text)) => self.pieces = text,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The read's other places. Each is `contig,-position,CIGAR,edits;`.
+    pub fn alternatives(&self) -> impl Iterator<Item = Listed<'a>> {
+        self.alternatives.split_str(";").filter_map(|entry| {
+            let [contig, position, cigar, edits] = parts(entry)?;
+            let (strand, position) = position.split_at_checked(1)?;
+            Listed::new(contig, position, strand, cigar, edits)
+        })
+    }
+
+    /// Where the rest of a split read lies. Each piece is `contig,position,-,CIGAR,MAPQ,edits;`.
+    pub fn pieces(&self) -> impl Iterator<Item = Listed<'a>> {
+        self.pieces.split_str(";").filter_map(|entry| {
+            let [contig, position, strand, cigar, _, edits] = parts(entry)?;
+            Listed::new(contig, position, strand, cigar, edits)
+        })
+    }
+}
+
+fn parts<const N: usize>(entry: &[u8]) -> Option<[&[u8]; N]> {
+    entry.split_str(",").collect::<smallvec::SmallVec<[_; 6]>>()[..].try_into().ok()
+}
+
+impl<'a> Listed<'a> {
+    fn new(contig: &'a [u8], position: &[u8], strand: &[u8], cigar: &'a [u8], edits: &[u8]) -> Option<Self> {
+        let number = |text: &[u8]| text.to_str().ok()?.parse::<i32>().ok();
+        let position = Position(number(position).filter(|&position| position > 0)? as u32 - 1);
+        let reverse = [b"+", b"-"].iter().position(|sign| *sign == strand)? == 1;
+        Some(Self { contig, position, reverse, cigar, edits: number(edits).unwrap_or(0) })
+    }
+}
