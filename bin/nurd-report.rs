@@ -7,7 +7,7 @@ use nurd::model_options_help;
 const NAME: &str = "nurd-report";
 const HELP: &str = concat!(
     "\
-Shows how libraries are biased, and what the correction did to their genes.
+Shows how libraries are biased, what the correction did, and a study's switches.
 
 Usage: nurd-report [OPTIONS] [FILE...]
 
@@ -15,8 +15,10 @@ Reads one stream for each sample, fits the curves that they lack, and writes
 one self-contained HTML page to stdout.
 
 Output options:
-      --gene NAME             also draw this gene, by id or symbol; may be repeated
-      --top N                 draw each sample's N most changed genes (default: 8, fewer in a large study)
+      --gene NAME             also draw this gene, by an id, its symbol or a region; may be repeated
+      --groups FILE           order and colour the samples by group: rows of sample, tab, group
+      --switches FILE         draw the best genes of a study's switches.tsv; needs --groups
+      --top N                 draw the N genes that the correction moves most (default: 8, fewer in a large study)
       --multiqc               write a table for MultiQC instead; end its name in _mqc.json
 
 ",
@@ -34,6 +36,8 @@ fn main() -> ExitCode {
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("gene") => request.genes.push(parser.value()?.string()?),
+                Long("groups") => request.groups = Some(parser.value()?.into()),
+                Long("switches") => request.switches = Some(parser.value()?.into()),
                 Long("top") => request.top = Some(parser.value()?.parse()?),
                 Long("multiqc") => request.multiqc = true,
                 Long("threads") => threads = Some(parser.value()?.parse()?),

@@ -1,10 +1,14 @@
 #!/usr/bin/env python3
-"""The report in Chromium: it uses no network, keeps names as text, and shows the numbers of nurd-solve."""
+"""The report in Chromium: it uses no network, keeps names as text, and shows the numbers of nurd-solve.
+
+Given a study's folder of results, it checks that report's groups and switches instead.
+"""
 
 import csv
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -38,7 +42,7 @@ def make_report() -> Path:
 def check_sample(page: Page, index: int, file: str) -> None:
     page.select_option(".picker select", index=index)
     assert page.locator("section.genes:visible h3").all_inner_texts() == [
-        f"The genes that changed most in {SAMPLES[file]}"
+        f"The genes that the correction moves most in {SAMPLES[file]}"
     ]
     table = csv.DictReader(run("nurd-solve", file).splitlines(), delimiter="\t")
     percentages = {row["transcript_id"]: float(row["IsoPct"]) for row in table}
@@ -58,10 +62,43 @@ def check_saving(page: Page) -> None:
     assert saved.tag == "{http://www.w3.org/2000/svg}svg" and GENE in saved.itertext()
 
 
+def read_table(path: Path) -> list[dict[str, str]]:
+    return list(csv.DictReader(path.read_text().splitlines(), delimiter="\t"))
+
+
+def check_study(page: Page, results: Path) -> None:
+    page.goto((results / "report.html").as_uri())
+    groups = {sample: group for sample, group, *_ in map(dict.values, read_table(results / "plan/design"))}
+    order = list(groups.values())
+    samples = sorted(groups, key=lambda sample: order.index(groups[sample]))
+    assert page.locator("#libraries td:first-child").all_inner_texts() == samples
+    lines = page.locator("svg[aria-label='Along the transcript'] path.sample")
+    colours = lines.evaluate_all("lines => lines.map(line => line.getAttribute('stroke'))")
+    assert len(set(zip(colours, map(groups.get, samples)))) == len(set(colours)) == len(set(order))
+    assert page.get_by_text("between the groups.").first.is_visible()
+
+    switches = {row["transcript_id"]: row for row in read_table(results / "switches.tsv")}
+    best = page.locator("#switches svg").first
+    assert next(iter(switches.values()))["gene_id"] in str(best.get_attribute("aria-label"))
+    assert best.locator("path.group").count() == len(set(order))
+    percentages = {row["transcript_id"]: row for row in read_table(results / "matrices/isoforms.percent.tsv")}
+    rows = page.locator("#switches g.usage").all()
+    assert len(rows) >= 6
+    for row in rows:
+        isoform, change, _ = row.locator("text").all_text_contents()
+        assert abs(float(change) - float(switches[isoform]["change"])) < 0.051, isoform
+        dots = dict(text.rstrip("%").split(": ") for text in row.locator("circle title").all_text_contents())
+        assert list(dots) == samples
+        assert all(abs(float(dots[sample]) - float(percentages[isoform][sample])) < 0.051 for sample in dots), isoform
+    assert page.locator("svg:visible").evaluate_all(CLIPPED) == []
+
+
 def main() -> None:
-    report = make_report()
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-quic"])
+        if len(sys.argv) > 1:
+            return check_study(browser.new_page(offline=True), Path(sys.argv[1]).resolve())
+        report = make_report()
         # Without the page's own policy, so that a request that it would block is seen too.
         page = browser.new_context(offline=True, bypass_csp=True).new_page()
         events: list[str] = []

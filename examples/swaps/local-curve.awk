@@ -1,5 +1,5 @@
 # In place of nurd-lbc: the papers' local curve from levels of 1, from the reads of both orientations.
-# usage: nurd-gbc --model mn-urd sample.counts | awk -f structure.awk -f local-curve.awk | nurd-solve
+# usage: nurd-gbc --model mn-urd sample.nurd | awk -f structure.awk -f local-curve.awk | nurd-solve
 
 $1 == "exon" { reads[$2, $3, $4, $5] += $7 + $8 }
 

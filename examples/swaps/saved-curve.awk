@@ -1,6 +1,6 @@
 # In place of nurd-gbc: the global curve of another library.
-# usage: nurd-gbc deep.counts | grep '^gbc' > curve.tsv
-#        awk -v curve=curve.tsv -f saved-curve.awk thin.counts | nurd-solve
+# usage: nurd-gbc deep.nurd | grep '^gbc' > curve.tsv
+#        awk -v curve=curve.tsv -f saved-curve.awk thin.nurd | nurd-solve
 
 BEGIN { FS = "\t" }
 

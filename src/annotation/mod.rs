@@ -27,6 +27,7 @@ use anyhow::{Context, Result};
 
 use crate::io::{Input, inflated};
 use crate::reference::Genes;
+pub use limits::MAX_POSITION;
 
 pub struct Loaded {
     pub genes: Genes,

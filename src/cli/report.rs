@@ -4,18 +4,17 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::analysis::Library;
 use super::{Analysis, Options};
-use crate::cli::command::note;
-use crate::data::{Coverage, Estimate, Extras, GlobalCurve, LocalCurve, Unit};
+use crate::cli::command::{bad_usage, note};
+use crate::data::{Extras, GlobalCurve, Unit};
 use crate::io::{Input, whole};
 use crate::model::fragment::{self};
 use crate::model::papers::coverage as exon_coverage;
 use crate::output::names;
-use crate::output::table::Table;
-use crate::report::{Changes, Comparison, Protocol, Sample, Study, genes_named};
+use crate::report::{self, Choice, Comparison, GeneViews, Groups, Protocol, Sample, Solutions, Study, Switches};
 use crate::stream::Stream;
 
 /// Each stream is worked on in parallel; a second and a third fill the gaps that its serial steps leave.
@@ -27,14 +26,21 @@ const FIGURES: usize = 300;
 pub struct Request {
     pub paths: Vec<PathBuf>,
     pub options: Options,
-    /// Ids or symbols.
+    /// Ids, symbols or regions.
     pub genes: Vec<String>,
-    /// How many of each sample's most changed genes to draw.
+    /// How many of the genes that the correction moves most to draw, for each sample.
     pub top: Option<usize>,
+    pub groups: Option<PathBuf>,
+    pub switches: Option<PathBuf>,
     pub multiqc: bool,
 }
 
 pub fn report(command: &str, request: &Request) -> Result<()> {
+    if request.switches.is_some() && request.groups.is_none() {
+        return Err(bad_usage("--switches needs --groups FILE, to draw them by group"));
+    }
+    let groups = request.groups.as_deref().map(Groups::read).transpose()?;
+    let switches = request.switches.as_deref().map(Switches::read).transpose()?;
     let file_names = names::of_files(&request.paths)?;
     let outcomes: Vec<OnceLock<Result<_>>> = request.paths.iter().map(|_| OnceLock::new()).collect();
     let next = AtomicUsize::new(0);
@@ -45,7 +51,8 @@ pub fn report(command: &str, request: &Request) -> Result<()> {
                 while let index = next.fetch_add(1, Relaxed)
                     && let Some(path) = request.paths.get(index)
                 {
-                    if outcomes[index].get_or_init(|| summarise(path, &file_names[index], request)).is_err() {
+                    let summary = || summarise(path, &file_names[index], request, switches.as_ref());
+                    if outcomes[index].get_or_init(summary).is_err() {
                         next.store(request.paths.len(), Relaxed);
                     }
                 }
@@ -62,35 +69,33 @@ pub fn report(command: &str, request: &Request) -> Result<()> {
         }
         notes.iter().for_each(|message| note(command, format_args!("{}: {message}", sample.name)));
     }
-    let study = Study::new(samples);
-    whole::to_stdout(|out| if request.multiqc { study.write_multiqc(out) } else { study.write_page(out) })
-        .context("cannot write the report")
+    let study = Study::new(samples, groups.as_ref(), switches)?;
+    whole::to_stdout(
+        |out| if request.multiqc { report::write_multiqc(&study, out) } else { report::write_page(&study, out) },
+    )
+    .context("cannot write the report")
 }
 
 /// A stream's sample, and what the user should be told about it.
-fn summarise(path: &Path, file_name: &str, request: &Request) -> Result<(Sample, Vec<String>)> {
+fn summarise(
+    path: &Path,
+    file_name: &str,
+    request: &Request,
+    switches: Option<&Switches>,
+) -> Result<(Sample, Vec<String>)> {
     let input = Input::open(path)?;
     let input_name = input.name.clone();
     let stream = Stream::read(input)?;
-    let mut asked = Vec::new();
-    for name in &request.genes {
-        let found = genes_named(&stream.genes, name);
-        if found.is_empty() {
-            bail!("{input_name}: no gene has the id or symbol {name:?}");
-        }
-        found.into_iter().for_each(|gene| asked.extend(Some(gene).filter(|gene| !asked.contains(gene))));
-    }
+    let reads = |gene: usize| {
+        stream.exons[gene].exons.iter().flat_map(|(_, reads)| reads.into_array()).fold(0, u64::saturating_add)
+    };
+    let choice =
+        Choice::new(&stream.genes, &request.genes, switches, request.paths.len(), reads).context(input_name.clone())?;
     let mut analysis = Analysis::new(&stream, request.options).context(input_name.clone())?;
     let global = analysis.global();
-    let mut changes = Changes::default();
-    if !request.multiqc {
-        let local = analysis.local_in_use(&global);
-        let estimates = [analysis.uncorrected(), analysis.estimate(&global, Some(&local), Extras::default())];
-        let tables = estimates.each_ref().map(|estimates| Table::new(&stream.genes, stream.order(), estimates, 0.0));
-        let top = request.top.unwrap_or((FIGURES / request.paths.len()).clamp(2, 8));
-        let coverage = |gene| coverage(&stream, &analysis, gene, (&global, &local), &estimates);
-        changes = Changes::new(&Comparison::new(&stream.genes, &tables), top, &asked, coverage);
-    }
+    let top = request.top.unwrap_or((FIGURES / request.paths.len()).clamp(2, 8));
+    let genes =
+        if request.multiqc { GeneViews::default() } else { views(&stream, &mut analysis, &global, &choice, top) };
     let fates = stream.tallies.iter().filter(|((unit, _), _)| *unit == Unit::Fragments);
     let sample = Sample {
         name: stream.meta.get("sample").map_or(file_name, String::as_str).into(),
@@ -98,25 +103,25 @@ fn summarise(path: &Path, file_name: &str, request: &Request) -> Result<(Sample,
         fates: fates.map(|((_, fate), &count)| (fate.clone(), count)).collect(),
         protocol: protocol(&stream, &analysis, &global).context(input_name)?,
         global: global.into_owned(),
-        changes,
+        genes,
     };
     Ok((sample, analysis.notes))
 }
 
-fn coverage(
-    stream: &Stream,
-    analysis: &Analysis,
-    gene: usize,
-    (global, local): (&GlobalCurve, &[LocalCurve]),
-    estimates: &[Vec<Estimate>; 2],
-) -> (Vec<Coverage>, &'static str) {
-    match &analysis.library {
-        Library::Fragment(library) => (library.coverage(gene, global, local), "fragment ends per nt"),
-        Library::Papers(library, model) => (
-            exon_coverage::of(stream, gene, library.orientation, *model, (global, &local[gene]), estimates),
-            "reads per nt",
-        ),
-    }
+/// All that the report asks of the model about genes. It needs curves and estimates of the `chosen` ones only.
+fn views(stream: &Stream, analysis: &mut Analysis, global: &GlobalCurve, choice: &Choice, top: usize) -> GeneViews {
+    let chosen = choice.genes(&stream.genes);
+    let local = analysis.local_in_use(global);
+    let corrected = analysis.estimate(global, Some(&local), Extras::default());
+    let solutions = Solutions { plain: analysis.uncorrected(), corrected };
+    let coverage = |gene| match &analysis.library {
+        Library::Fragment(library) => (library.coverage(gene, global, &local), "fragment ends per nt"),
+        Library::Papers(library, model) => {
+            let (curves, estimates) = ((global, &local[gene]), [&solutions.plain[..], &solutions.corrected]);
+            (exon_coverage::of(stream, gene, library.orientation, *model, curves, estimates), "reads per nt")
+        }
+    };
+    GeneViews::new(&Comparison::new(&stream.genes, &chosen, &solutions), choice, top, coverage)
 }
 
 fn protocol(stream: &Stream, analysis: &Analysis, global: &GlobalCurve) -> Result<Protocol> {

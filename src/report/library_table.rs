@@ -4,32 +4,30 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::Study;
 use super::metrics::METRICS;
 use super::sample::Protocol;
+use super::study::{Member, Study};
 use super::svg::{self, GREY, MUTED, PALETTE};
 use crate::data::FragmentFate;
 
-/// For the fates, in the order of [`FragmentFate::ALL`].
-const COLOURS: [&str; FragmentFate::ALL.len()] =
-    [PALETTE[0], PALETTE[5], MUTED, PALETTE[1], PALETTE[3], PALETTE[4], GREY, PALETTE[2], PALETTE[6], PALETTE[7]];
-
 pub fn draw(study: &Study) -> Markup {
-    let counted = study.samples.iter().flat_map(|sample| &sample.fates).filter(|&(_, &count)| count > 0);
+    let counted = study.samples().flat_map(|sample| &sample.fates).filter(|&(_, &count)| count > 0);
     let mut unlisted: BTreeSet<&str> = counted.map(|(fate, _)| fate.as_str()).collect();
-    let known = FragmentFate::ALL.into_iter().zip(COLOURS).map(|((_, fate, words), colour)| (fate, words, colour));
+    let known = FragmentFate::ALL.into_iter().map(|(fate, name, words)| (name, words, colour(fate)));
     let mut fates: Vec<_> = known.filter(|(fate, ..)| unlisted.remove(fate)).collect();
     fates.extend(unlisted.into_iter().map(|fate| (fate, fate, MUTED)));
     html! {
         div .scroll {
             table #libraries {
                 thead { tr {
-                    th { "Sample" } th .wide { "Where the fragments went" } th { "Protocol" }
+                    th { "Sample" } @if !study.groups.is_empty() { th .group { "Group" } }
+                    th .wide { "Where the fragments went" } th { "Protocol" }
                     @for metric in &METRICS { th title=(metric.description) { (metric.title) } }
                 } }
-                tbody { @for (index, sample) in study.samples.iter().enumerate() {
-                    tr .outlier[study.is_outlier(index)] {
+                tbody { @for member @ Member { sample, .. } in &study.members {
+                    tr .outlier[member.is_outlier()] {
                         td { (sample.name) }
+                        @if let Some(group) = study.group_of(member) { td .group { (swatch(group.colour)) (group.name) } }
                         td .wide { div .fates { @for (fate, title, colour) in &fates {
                             @let count = sample.fates.get(*fate).copied().unwrap_or(0);
                             @let percent = 100.0 * count as f64 / sample.fragments().unwrap_or(0.0).max(1.0);
@@ -42,7 +40,27 @@ pub fn draw(study: &Study) -> Markup {
                 } }
             }
         }
-        p .key { @for (_, title, colour) in &fates { span { i style={ "background:" (colour) } {} (title) } } }
+        p .key { @for (_, title, colour) in &fates { span { (swatch(colour)) (title) } } }
+    }
+}
+
+fn swatch(colour: &str) -> Markup {
+    html! { i .swatch style={ "background:" (colour) } {} }
+}
+
+fn colour(fate: FragmentFate) -> &'static str {
+    let [blue, orange, green, red, pink, sky, violet, black] = PALETTE;
+    match fate {
+        FragmentFate::Isoform => blue,
+        FragmentFate::Unspliced => sky,
+        FragmentFate::NoIsoform => orange,
+        FragmentFate::Intergenic => red,
+        FragmentFate::UnannotatedContig => pink,
+        FragmentFate::Unmapped => GREY,
+        FragmentFate::Duplicate => green,
+        FragmentFate::QcFailed => violet,
+        FragmentFate::Long => black,
+        _ => MUTED,
     }
 }
 

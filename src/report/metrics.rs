@@ -70,6 +70,6 @@ pub const METRICS: [Metric; 6] = [
         description: "The weight of a 2 kb transcript's 3′ fifth over that of its 5′ fifth",
         unit: "×",
         decimals: 2,
-        of: |sample| curves::three_prime_bias(&sample.curve(0)),
+        of: |sample| curves::three_prime_bias(&sample.global),
     },
 ];

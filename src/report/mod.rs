@@ -1,47 +1,32 @@
 //! Samples to a self-contained HTML page, or to a table for MultiQC.
 
+mod choice;
+mod comparison;
+mod correction;
 mod curves;
-mod gene;
 mod gene_figure;
+mod gene_sections;
+mod group_bias;
+mod group_figure;
+mod groups;
 mod library_table;
 mod metrics;
 mod multiqc;
 mod overlay;
 mod page;
 mod sample;
+mod study;
 mod svg;
+mod switches;
 mod track;
 mod usage_figure;
 
-use std::io::{self, Write};
-
-pub use gene::{Comparison, genes_named};
-pub use sample::{Changes, Protocol, Sample};
-
-pub struct Study {
-    samples: Vec<Sample>,
-    /// By panel and sample.
-    outliers: [Vec<bool>; curves::PANELS.len()],
-}
-
-impl Study {
-    pub fn new(samples: Vec<Sample>) -> Self {
-        let curves = |panel| samples.iter().map(|sample| sample.curve(panel)).collect::<Vec<_>>();
-        Self {
-            outliers: std::array::from_fn(|panel| curves::outliers(&curves::PANELS[panel], &curves(panel))),
-            samples,
-        }
-    }
-
-    pub fn write_page(&self, mut out: impl Write) -> io::Result<()> {
-        out.write_all((page::page(self).into_string() + "\n").as_bytes())
-    }
-
-    pub fn write_multiqc(&self, mut out: impl Write) -> io::Result<()> {
-        out.write_all(format!("{:#}\n", multiqc::content(self)).as_bytes())
-    }
-
-    fn is_outlier(&self, sample: usize) -> bool {
-        self.outliers.iter().any(|panel| panel[sample])
-    }
-}
+pub use choice::Choice;
+pub use comparison::{Comparison, Solutions};
+pub use correction::GeneViews;
+pub use groups::Groups;
+pub use multiqc::write as write_multiqc;
+pub use page::write as write_page;
+pub use sample::{Protocol, Sample};
+pub use study::Study;
+pub use switches::Switches;

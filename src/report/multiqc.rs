@@ -1,12 +1,18 @@
 //! The samples' key figures as a MultiQC table, in its format for custom content.
 
+use std::io::{self, Write};
+
 use maud::html;
 use serde_json::{Map, Value, json};
 
-use super::Study;
 use super::metrics::METRICS;
+use super::study::{Member, Study};
 
-pub fn content(study: &Study) -> Value {
+pub fn write(study: &Study, mut out: impl Write) -> io::Result<()> {
+    out.write_all(format!("{:#}\n", content(study)).as_bytes())
+}
+
+fn content(study: &Study) -> Value {
     let mut headers = Map::new();
     for (index, metric) in METRICS.iter().enumerate() {
         let header = json!({
@@ -25,10 +31,10 @@ pub fn content(study: &Study) -> Value {
     headers.insert("outlier".into(), outlier);
 
     let mut rows = Map::new();
-    for (index, sample) in study.samples.iter().enumerate() {
+    for member @ Member { sample, .. } in &study.members {
         let known = METRICS.iter().filter_map(|metric| Some((metric.key.into(), (metric.of)(sample)?.into())));
         let mut row: Map<String, Value> = known.collect();
-        row.insert("outlier".into(), if study.is_outlier(index) { "yes" } else { "no" }.into());
+        row.insert("outlier".into(), if member.is_outlier() { "yes" } else { "no" }.into());
         // MultiQC pastes names into its page as they are.
         rows.insert(html! { (sample.name) }.into_string(), row.into());
     }

@@ -12,9 +12,8 @@ const BOTTOM: f64 = 260.0;
 
 pub struct Line<'a> {
     pub sample: &'a str,
-    /// Grey lines have none, and no place in the key.
-    pub colour: Option<&'static str>,
-    pub is_outlier: bool,
+    /// Its label in the key, and its colour. Grey lines have neither.
+    pub key: Option<(String, &'static str)>,
     pub points: Vec<(f64, f64)>,
 }
 
@@ -27,13 +26,6 @@ pub struct Overlay<'a> {
     pub lines: Vec<Line<'a>>,
     /// The study has one sample, which needs no key.
     pub is_only_sample: bool,
-}
-
-/// In a small study every sample has a colour; in a large one, only the outliers.
-pub fn colours(outliers: &[bool]) -> Vec<Option<&'static str>> {
-    let mut unused = PALETTE.into_iter().chain(std::iter::repeat(MUTED));
-    let colour = |&is_outlier: &bool| if is_outlier || outliers.len() <= PALETTE.len() { unused.next() } else { None };
-    outliers.iter().map(colour).collect()
 }
 
 impl Overlay<'_> {
@@ -49,17 +41,19 @@ impl Overlay<'_> {
         let y = |value: f64| BOTTOM - (BOTTOM - TOP) * value / heights[heights.len() - 1];
         let across = |value: f64| svg::line([(LEFT, y(value)), (RIGHT, y(value))]);
 
-        let label = |line: &Line| format!("{}{}", line.sample, if line.is_outlier { " (outlier)" } else { "" });
-        let named: Vec<_> = self.lines.iter().filter_map(|line| Some((label(line), line.colour?))).collect();
-        let mut key: Vec<_> = named.iter().map(|(name, colour)| (name.as_str(), *colour)).collect();
-        if key.len() < self.lines.len() {
+        let mut key: Vec<_> =
+            self.lines.iter().flat_map(|line| &line.key).map(|(label, colour)| (&**label, *colour)).collect();
+        // Many lines of one colour hide each other if they are thick.
+        let thickness = if key.len() > 2 * PALETTE.len() { 1.0 } else { 2.2 };
+        key.dedup();
+        if self.lines.iter().any(|line| line.key.is_none()) {
             key.push((if key.is_empty() { "all samples" } else { "the other samples" }, GREY));
         }
         if self.is_only_sample {
             key.clear();
         }
         let (legend, legend_height) = svg::legend(&key, [LEFT, BOTTOM + 62.0], 162.0, 3);
-        let (grey, coloured): (Vec<_>, Vec<_>) = self.lines.iter().partition(|line| line.colour.is_none());
+        let (grey, coloured): (Vec<_>, Vec<_>) = self.lines.iter().partition(|line| line.key.is_none());
         let content = html! {
             (svg::heading(0.0, self.title))
             @for &value in &heights {
@@ -76,7 +70,8 @@ impl Overlay<'_> {
             g fill="none" stroke-linejoin="round" stroke-linecap="round" {
                 @for line in grey.into_iter().chain(coloured) {
                     path .sample d=(svg::line(line.points.iter().map(|point| (x(point.0), y(point.1)))))
-                        stroke=(line.colour.unwrap_or(GREY)) stroke-width=(if line.colour.is_some() { 2.2 } else { 1.0 }) {
+                        stroke=(line.key.as_ref().map_or(GREY, |(_, colour)| colour))
+                        stroke-width=(if line.key.is_some() { thickness } else { 1.0 }) {
                         title { (line.sample) }
                     }
                 }

@@ -1,21 +1,27 @@
 //! The HTML page.
 
+use std::io::{self, Write};
+
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::curves::{self, PANELS, Points};
-use super::gene::{ENOUGH_FRAGMENTS, GeneView};
+use super::curves::{self, PANELS, Panel};
 use super::metrics::METRICS;
-use super::overlay::{self, Line, Overlay};
-use super::sample::{Changes, LARGE_CHANGE, Sample};
-use super::{Study, gene_figure, library_table, usage_figure};
+use super::overlay::{Line, Overlay};
+use super::study::{Member, Study};
+use super::svg::{self, PALETTE};
+use super::{gene_sections, group_bias, library_table};
 
 /// With this the browser itself refuses every request.
 const NO_NETWORK: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:";
 
-pub fn page(study: &Study) -> Markup {
-    let subject = match &study.samples[..] {
-        [sample] => sample.name.clone(),
-        samples => format!("{} samples", samples.len()),
+pub fn write(study: &Study, mut out: impl Write) -> io::Result<()> {
+    out.write_all((page(study).into_string() + "\n").as_bytes())
+}
+
+fn page(study: &Study) -> Markup {
+    let subject = match &study.members[..] {
+        [member] => member.sample.name.clone(),
+        members => format!("{} samples", members.len()),
     };
     html! {
         (DOCTYPE)
@@ -31,31 +37,33 @@ pub fn page(study: &Study) -> Markup {
             }
             body {
                 h1 { "NURD report: " (subject) }
-                (headlines(&study.samples))
+                (headlines(study))
+                (group_bias::verdict(study))
+                (gene_sections::by_group(study))
                 h2 { "Libraries" }
                 (library_table::draw(study))
                 (bias(study))
-                (genes(&study.samples))
+                (gene_sections::by_sample(study))
                 script type="module" { (PreEscaped(include_str!("report.js"))) }
             }
         }
     }
 }
 
-fn headlines(samples: &[Sample]) -> Markup {
-    let mut models: Vec<&str> = samples.iter().map(|sample| sample.model).collect();
+fn headlines(study: &Study) -> Markup {
+    let mut models: Vec<&str> = study.samples().map(|sample| sample.model).collect();
     models.sort_unstable();
     models.dedup();
     html! {
         p {
             "Model: " (models.join(", ")) ". Version " (env!("CARGO_PKG_VERSION")) "."
-            @if samples.len() > 1 { " These figures are the medians of the samples." }
+            @if study.members.len() > 1 { " These figures are the medians of the samples." }
         }
         dl .headlines {
-            @for metric in METRICS.iter().filter(|metric| samples.iter().any(|sample| (metric.of)(sample).is_some())) {
+            @for metric in METRICS.iter().filter(|metric| study.samples().any(|sample| (metric.of)(sample).is_some())) {
                 div title=(metric.description) {
                     dt { (metric.title) }
-                    dd { (metric.text(Some(curves::median(samples.iter().filter_map(metric.of))))) }
+                    dd { (metric.text(Some(curves::median(study.samples().filter_map(metric.of))))) }
                 }
             }
         }
@@ -63,53 +71,42 @@ fn headlines(samples: &[Sample]) -> Markup {
 }
 
 fn bias(study: &Study) -> Markup {
-    let is_outlier: Vec<bool> = (0..study.samples.len()).map(|sample| study.is_outlier(sample)).collect();
-    let is_only_sample = study.samples.len() == 1;
-    let colours = overlay::colours(&is_outlier);
-    let lines = |points: &dyn Fn(&Sample) -> Points, outliers: &[bool]| {
-        let lines = study.samples.iter().enumerate().map(|(index, sample)| Line {
-            sample: &sample.name,
-            colour: colours[index],
-            is_outlier: outliers.get(index) == Some(&true),
-            points: points(sample),
-        });
-        lines.filter(|line| !line.points.is_empty()).collect()
-    };
+    let outliers: Vec<&Member> = study.members.iter().filter(|member| member.is_outlier()).collect();
+    let is_only_sample = study.members.len() == 1;
     let lengths = Overlay {
         title: "Fragment lengths",
         x_title: "nt",
         y_title: "percent of pairs, per 10 nt",
         reference: None,
         is_only_sample,
-        lines: lines(&Sample::length_histogram, &[]),
+        lines: lines(study, None),
     };
     html! {
         h2 { "Global curves and fragment lengths" }
         p {
             "A global curve says how likely a fragment is to be sequenced, by where it lies and what it is made of. "
             "Without bias it would follow the dashed line."
-            @if study.samples.len() > 2 && !is_outlier.contains(&true) { " No sample stands out." }
+            @if study.members.len() > 2 && outliers.is_empty() { " No sample stands out." }
         }
-        @if is_outlier.contains(&true) {
-            ul .outliers {
-                @for (index, sample) in study.samples.iter().enumerate().filter(|&(index, _)| is_outlier[index]) {
-                    @let panels = PANELS.iter().zip(&study.outliers).filter(|(_, outliers)| outliers[index]);
+        @if !outliers.is_empty() {
+            ul .warning {
+                @for Member { sample, outlier_in, .. } in outliers {
                     li {
                         b { (sample.name) } " is an outlier: "
-                        (panels.map(|(panel, _)| panel.title).collect::<Vec<_>>().join("; "))
+                        (outlier_in.iter().map(|panel| panel.title).collect::<Vec<_>>().join("; "))
                     }
                 }
             }
         }
         div .panels {
-            @for (index, panel) in PANELS.iter().enumerate() {
+            @for panel in PANELS {
                 (Overlay {
                     title: panel.title,
                     x_title: panel.x_title,
                     y_title: "relative weight",
                     reference: Some(1.0),
                     is_only_sample,
-                    lines: lines(&|sample| sample.curve(index), &study.outliers[index]),
+                    lines: lines(study, Some(panel)),
                 }.draw())
             }
             (lengths.draw())
@@ -117,65 +114,21 @@ fn bias(study: &Study) -> Markup {
     }
 }
 
-fn genes(samples: &[Sample]) -> Markup {
-    let mut asked: Vec<&str> = Vec::new();
-    for view in samples.iter().flat_map(|sample| &sample.changes.asked) {
-        asked.extend(Some(view.change.id.as_str()).filter(|id| !asked.contains(id)));
-    }
-    html! {
-        h2 { "What the correction did" }
-        p {
-            "Each gene is solved twice: with the curves, and as if coverage were even. "
-            "Exons are drawn to scale and introns are squeezed."
-        }
-        @if samples.len() > 1 {
-            @for id in asked { (usage_figure::draw(&views_of(samples, id))) }
-            label .picker { "Sample" select { @for sample in samples { option { (sample.name) } } } }
-        }
-        @for (index, sample) in samples.iter().enumerate() {
-            section .genes hidden[index > 0] { (changes(&sample.changes, &sample.name)) }
-        }
-    }
-}
-
-fn views_of<'a>(samples: &'a [Sample], id: &str) -> Vec<(&'a str, Vec<&'a GeneView>)> {
-    let views =
-        |sample: &'a Sample| sample.changes.asked.iter().filter(|view| view.change.id == id).collect::<Vec<_>>();
-    samples.iter().map(|sample| (sample.name.as_str(), views(sample))).filter(|(_, views)| !views.is_empty()).collect()
-}
-
-fn changes(changes: &Changes, sample: &str) -> Markup {
-    html! {
-        @for view in &changes.asked { (gene_figure::draw(view, sample)) }
-        h3 { "The genes that changed most in " (sample) }
-        p {
-            @if changes.compared == 0 {
-                "No gene with several isoforms has " (ENOUGH_FRAGMENTS) " fragments, so percentages are rough."
-            } @else {
-                "Genes with several isoforms and at least " (ENOUGH_FRAGMENTS) " fragments: " b { (changes.compared) }
-                ". Moved by over " (LARGE_CHANGE) " points: " b { (changes.large) }
-                ". With a new major isoform: " b { (changes.new_majors) } "."
+/// The samples' curves in a panel, or else their fragment lengths. A line has its group's colour. Without groups,
+/// every sample of a small study has its own; of a large one, only the outliers.
+fn lines<'a>(study: &'a Study, panel: Option<&Panel>) -> Vec<Line<'a>> {
+    let mut colours = (0..).map(svg::colour);
+    let lines = study.members.iter().map(|member @ Member { sample, outlier_in, .. }| {
+        let is_outlier = outlier_in.iter().any(|own| Some(*own) == panel);
+        let key = match study.group_of(member) {
+            Some(group) => Some((group.name.clone(), group.colour)),
+            None if member.is_outlier() || study.members.len() <= PALETTE.len() => {
+                colours.next().map(|colour| (sample.name.clone() + if is_outlier { " (outlier)" } else { "" }, colour))
             }
-            @if changes.listed.is_empty() { " The correction changed no gene." }
-        }
-        @for view in &changes.drawn { (gene_figure::draw(view, sample)) }
-        @if changes.listed.len() > changes.drawn.len() {
-            details {
-                summary { "The " (changes.listed.len()) " largest changes" }
-                table {
-                    thead { tr { th { "Gene" } th { "Fragments" } th { "Points moved" } th { "Major isoform" } } }
-                    tbody {
-                        @for change in &changes.listed {
-                            tr {
-                                td { (change.name()) }
-                                td { (format!("{:.0}", change.fragments)) }
-                                td { (format!("{:.1}", change.points)) }
-                                td { @if change.has_new_major { "new" } @else { "same" } }
-                            }
-                        }
-                    }
-                }
-            }
-        }
-    }
+            None => None,
+        };
+        let points = panel.map_or_else(|| sample.length_histogram(), |panel| panel.points(&sample.global));
+        Line { sample: &sample.name, key, points }
+    });
+    lines.filter(|line| !line.points.is_empty()).collect()
 }

@@ -2,15 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::curves::{PANELS, Points};
-use super::gene::{Change, Comparison, ENOUGH_FRAGMENTS, GeneView};
-use crate::data::{Coverage, GlobalCurve};
+use super::correction::GeneViews;
+use super::curves::Points;
+use crate::data::GlobalCurve;
 
-/// In percentage points.
-pub const LARGE_CHANGE: f64 = 10.0;
-/// A smaller change would be printed as none.
-const LEAST_CHANGE: f64 = 0.05;
-const LISTED_GENES: usize = 25;
 /// The fate of fragments that fit an isoform.
 const ASSIGNED: &str = "isoform";
 
@@ -21,7 +16,7 @@ pub struct Sample {
     pub fates: BTreeMap<String, u64>,
     pub protocol: Protocol,
     pub global: GlobalCurve,
-    pub changes: Changes,
+    pub genes: GeneViews,
 }
 
 /// Each is absent where the stream does not tell.
@@ -36,10 +31,6 @@ pub struct Protocol {
 }
 
 impl Sample {
-    pub(super) fn curve(&self, panel: usize) -> Points {
-        PANELS[panel].points(&self.global)
-    }
-
     pub(super) fn fragments(&self) -> Option<f64> {
         self.fates.values().map(|&count| count as f64).reduce(|a, b| a + b)
     }
@@ -68,42 +59,5 @@ impl Sample {
             }
         }
         points
-    }
-}
-
-/// What the correction did to a sample's genes.
-#[derive(Default)]
-pub struct Changes {
-    /// The genes with several isoforms and enough fragments.
-    pub(super) compared: usize,
-    /// Those of them that moved by over [`LARGE_CHANGE`], and those that have another major isoform.
-    pub(super) large: usize,
-    pub(super) new_majors: usize,
-    pub(super) listed: Vec<Change>,
-    pub(super) drawn: Vec<GeneView>,
-    pub(super) asked: Vec<GeneView>,
-}
-
-impl Changes {
-    /// Draws the `top` genes with their main isoforms, and the `asked` ones with all that fit on a slide or two.
-    pub fn new(
-        comparison: &Comparison,
-        top: usize,
-        asked: &[usize],
-        coverage: impl Fn(usize) -> (Vec<Coverage>, &'static str),
-    ) -> Self {
-        let ranking = comparison.ranking();
-        let compared = &ranking[..ranking.partition_point(|change| change.fragments >= ENOUGH_FRAGMENTS)];
-        let candidates = if compared.is_empty() { &ranking } else { compared };
-        let changed = candidates.iter().take_while(|change| change.points >= LEAST_CHANGE);
-        let drawn = changed.clone().take(top).map(|change| comparison.main_gene(&change.id));
-        Self {
-            compared: compared.len(),
-            large: compared.iter().filter(|change| change.points > LARGE_CHANGE).count(),
-            new_majors: compared.iter().filter(|change| change.has_new_major).count(),
-            listed: changed.take(LISTED_GENES).cloned().collect(),
-            drawn: drawn.map(|gene| comparison.view(gene, 8, 1.0, coverage(gene))).collect(),
-            asked: asked.iter().map(|&gene| comparison.view(gene, 40, 0.0, coverage(gene))).collect(),
-        }
     }
 }

@@ -13,6 +13,11 @@ pub const PALETTE: [&str; 8] = ["#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc
 pub const CORRECTED: &str = PALETTE[0];
 pub const UNCORRECTED: &str = PALETTE[1];
 
+/// Those past the palette share one.
+pub fn colour(index: usize) -> &'static str {
+    PALETTE.get(index).copied().unwrap_or(MUTED)
+}
+
 /// A coordinate, to a tenth of a pixel.
 pub struct Pixel(pub f64);
 

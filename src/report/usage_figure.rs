@@ -2,7 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::gene::{GeneView, Shares};
+use super::comparison::{GeneView, Shares};
+use super::study::{Member, Study};
 use super::svg::{self, GREY, INK, PALETTE};
 
 type Percent = fn(Shares) -> f64;
@@ -15,8 +16,14 @@ const PANELS: [(f64, &str, Percent); 2] =
 /// In a study with more samples than this, the bars are too thin for labels, and are named on hovering.
 const LABELLED: usize = 48;
 
-/// Takes each sample's name, and its views of the genes that have one id.
-pub fn draw(samples: &[(&str, Vec<&GeneView>)]) -> Markup {
+/// For a gene id that was asked for.
+pub fn draw(study: &Study, id: &str) -> Markup {
+    let views = study
+        .members
+        .iter()
+        .map(|member| (member, member.sample.genes.asked.iter().filter(|view| view.shift.id == id)));
+    let mut samples: Vec<(&Member, Vec<&GeneView>)> = views.map(|(member, views)| (member, views.collect())).collect();
+    samples.retain(|(_, views)| !views.is_empty());
     let mut totals = std::collections::BTreeMap::<&str, f64>::new();
     for isoform in samples.iter().flat_map(|(_, views)| views).flat_map(|view| &view.isoforms) {
         *totals.entry(&isoform.id).or_default() += isoform.shares.plain + isoform.shares.corrected;
@@ -30,7 +37,7 @@ pub fn draw(samples: &[(&str, Vec<&GeneView>)]) -> Markup {
     let row = (520.0 / samples.len() as f64).clamp(if samples.len() > LABELLED { 4.0 } else { 15.0 }, 24.0);
     let bottom = TOP + row * samples.len() as f64;
     let (legend, legend_height) = svg::legend(&key, [905.0, TOP + 8.0], WIDTH - 905.0, 1);
-    let title = format!("{} in all samples", svg::shortened(&samples[0].1[0].change.name(), 90));
+    let title = format!("{} in all samples", svg::shortened(&samples[0].1[0].shift.name(), 90));
     let content = html! {
         (svg::heading(0.0, &title))
         @for (left, title, _) in PANELS {
@@ -39,11 +46,15 @@ pub fn draw(samples: &[(&str, Vec<&GeneView>)]) -> Markup {
                 (svg::text(left + share * PANEL, bottom + 10.0, anchor, format_args!("{}%", share * 100.0)))
             }
         }
-        @for (index, (name, views)) in samples.iter().enumerate() {
+        @for (index, (member, views)) in samples.iter().enumerate() {
             @let top = TOP + row * index as f64;
+            @let name = &member.sample.name;
             g {
                 title { (name) }
-                @if samples.len() <= LABELLED { (svg::text(140.0, top + row * 0.42, "end", svg::shortened(name, 18))) }
+                @if let Some(group) = study.group_of(member) {
+                    path d=(svg::rectangle([142.0, 147.0], top, row)) fill=(group.colour) { title { (group.name) } }
+                }
+                @if samples.len() <= LABELLED { (svg::text(137.0, top + row * 0.42, "end", svg::shortened(name, 18))) }
                 @for (left, _, percent) in PANELS { (bar(views, &key[..coloured], percent, [left, top], row * 0.84)) }
             }
         }

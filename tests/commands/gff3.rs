@@ -1,7 +1,7 @@
 //! What the GFF3 specification allows beside gene, mRNA and exon.
 
 use crate::annotations::{COUNT, gff, loads};
-use crate::support::{Folder, rows};
+use crate::support::{Folder, column, rows};
 
 /// Lines of `type start end attributes`, on the forward strand of `c`.
 fn gff3(lines: &[&str]) -> String {
@@ -158,4 +158,14 @@ fn a_feature_across_the_origin_runs_past_the_end() {
     let folder = Folder::new();
     folder.write("genes", gff3(&[region, "CDS 8501 9500 ID=p"]));
     assert_eq!(rows(&folder.output(&format!("{COUNT} genes | nurd-merge -")), "circular"), [["c", "9000"]]);
+}
+
+#[test]
+fn reads_on_both_sides_of_the_origin_count() {
+    let read = |serial: usize| format!("r{serial}\t0\tc\t{}\t60\t60M\t*\t0\t0\t*\t*\n", [8700, 200][serial % 2]);
+    let folder = Folder::new();
+    folder.write("genes", gff3(&["region 1 9000 ID=c;Is_circular=true", "CDS 8501 9500 ID=p"]));
+    folder.write("reads", (0..10).map(read).collect::<String>());
+    let counts = column(&folder.output("nurd-count -a genes reads | nurd-solve"), "expected_count");
+    assert!((counts["p"] - 10.0).abs() < 0.1, "{counts:?}");
 }

@@ -13,7 +13,7 @@ pub fn of(
     orientation: Orientation,
     model: Model,
     (global, local): (&GlobalCurve, &LocalCurve),
-    estimates: &[Vec<Estimate>; 2],
+    estimates: [&[Estimate]; 2],
 ) -> Vec<Coverage> {
     let gene = &stream.genes.genes[index];
     let is_directed = gene.strand != Strand::Unknown;
