@@ -1,12 +1,17 @@
-# A whole study, from a sample sheet to matrices and a report. docs/study.md walks through it.
+# A whole study, from a sample sheet to its switches, matrices and a report. docs/study.md walks through it.
 #
-#   make -j4 -f examples/study/Makefile SHEET=samples.csv ANNOTATION=genes.gtf OUT=results
+#   make -j4 -f examples/study/Makefile SHEET=samples.csv ANNOTATION=genes.gtf OUT=results GROUP=condition
 #
 # This file reads the settings; the steps are in rules.mk.
 
 SHEET = samples.tsv
 ANNOTATION = genes.gtf
+# The genome's FASTA, for CRAM.
+REFERENCE =
 OUT = results
+# The sheet's column whose groups are tested for switches, and those to allow for.
+GROUP =
+COVARIATES =
 MODEL = fragment
 BOOTSTRAPS = 30
 # Genes for the report to draw, by id or symbol.
@@ -22,7 +27,7 @@ SHELL := /usr/bin/env bash -euo pipefail
 MAKEFLAGS += --no-print-directory
 
 # The settings travel in the environment, as typed, so that neither make nor the shell reads anything into them.
-settings := HERE SHEET ANNOTATION OUT MODEL BOOTSTRAPS GENES COUNT FIT THREADS
+settings := HERE SHEET ANNOTATION REFERENCE OUT GROUP COVARIATES MODEL BOOTSTRAPS GENES COUNT FIT THREADS
 $(foreach setting,$(settings),$(eval override $(setting) := $$(value $(setting))))
 export $(settings)
 MAKEOVERRIDES :=
@@ -30,6 +35,7 @@ MAKEOVERRIDES :=
 # Files are written in $PARTIAL and moved when whole. Only `kill -9` leaves that folder, and the next run clears it.
 .PHONY: study
 study:
+	@[ -z "$$GROUP" ] || command -v Rscript > /dev/null || { echo "GROUP needs R, but Rscript is not on PATH" >&2; exit 1; }
 	@python3 -B -- "$$(dirname -- "$$HERE")/plan.py"
 	@rules=$$(CDPATH= cd -- "$$(dirname -- "$$HERE")" && pwd)/rules.mk; \
 	CDPATH= cd -- "$$OUT"; \

@@ -1,4 +1,4 @@
-"""Turns the sheet and the Makefile's variables into the files in OUT/plan that rules.mk depends on.
+"""Turns the sheet and the settings into the files in OUT/plan that the steps of both workflows depend on.
 
 make can neither name a file with a space in it nor notice a changed option. So each step's arguments go into a
 file of their own, which is written only when they change.
@@ -7,9 +7,14 @@ file of their own, which is written only when they change.
 import os
 import shlex
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 
-from sheet import Sample, SheetError, read_sheet, sample_names, sample_table
+from design import design_table
+from sheet import Sample, read_sheet, sample_names, sample_table
+from sheet_text import SheetError
+
+Settings = Mapping[str, str]
 
 
 def update(path: Path, text: str) -> None:
@@ -25,41 +30,54 @@ def set_arguments(*arguments: str) -> str:
     return f"set -- {shlex.join(arguments)}\n"
 
 
-def words(variable: str) -> list[str]:
-    return shlex.split(os.environ[variable])
+def count_plan(settings: Settings, stem: str, sample: Sample) -> str:
+    """The arguments of nurd-count, and the times of the files that they name."""
+    sources = [Path(settings["ANNOTATION"]).resolve(), *sample.lanes]
+    arguments = [*shlex.split(settings["COUNT"]), "--sample", sample.name, "-a", *map(str, sources)]
+    if settings["REFERENCE"] and any(lane.suffix.lower() not in (".bam", ".sam") for lane in sample.lanes):
+        sources.append(Path(settings["REFERENCE"]).resolve())
+        arguments += ["--reference", str(sources[-1])]
+    line = set_arguments(*arguments)
+    times = [path.stat().st_mtime_ns if path.is_file() else None for path in sources]
+    if None not in times:
+        return f"{line}# Modified at {times}\n"
+
+    # Alignments may be archived once they are counted, as long as nothing else changes.
+    problem = f"sample {sample.name}: no file {sources[times.index(None)]}"
+    stream, plan = Path(settings["OUT"], "streams", f"{stem}.nurd"), Path(settings["OUT"], "plan", f"{stem}.count")
+    if not (stream.exists() and plan.exists() and stream.stat().st_mtime_ns >= plan.stat().st_mtime_ns):
+        raise SheetError(problem)
+    earlier = os.fsdecode(plan.read_bytes())
+    if not earlier.startswith(line):
+        raise SheetError(f"{problem}; it must be counted again, as its files or options have changed")
+    for path, now, then in zip(sources, times, earlier[earlier.rindex("[") + 1 : -2].split(", ")):
+        if now not in (None, int(then)):
+            raise SheetError(f"{problem}; it must be counted again, as {path} has changed")
+    return earlier
 
 
-def plan_count(out: Path, stem: str, sample: Sample, annotation: Path) -> None:
-    plan = out / "plan" / f"{stem}.count"
-    line = set_arguments(*words("COUNT"), "--sample", sample.name, "-a", str(annotation), *map(str, sample.lanes))
-    inputs = [annotation, *sample.lanes]
-    missing = [path for path in inputs if not path.is_file()]
-    if not missing:
-        update(plan, f"{line}# Modified at {[path.stat().st_mtime_ns for path in inputs]}\n")
-        return
-    # Alignments may be archived once they are counted.
-    stream = out / "streams" / f"{stem}.nurd"
-    is_counted = stream.exists() and plan.exists() and stream.stat().st_mtime_ns >= plan.stat().st_mtime_ns
-    if not (is_counted and plan.read_bytes().startswith(os.fsencode(line))):
-        raise SheetError(f"sample {sample.name}: no file {missing[0]}")
-
-
-def main() -> None:
-    out = Path(os.environ["OUT"])
-    samples = read_sheet(Path(os.environ["SHEET"]))
-    (out / "plan").mkdir(parents=True, exist_ok=True)
-    for stem, sample in samples.items():
-        plan_count(out, stem, sample, Path(os.environ["ANNOTATION"]).resolve())
-    update(out / "plan/fit", set_arguments("--model", os.environ["MODEL"], *words("FIT")))
-    update(out / "plan/salmon", set_arguments("--bootstraps", os.environ["BOOTSTRAPS"]))
-    update(out / "plan/report", set_arguments(*(f"--gene={gene}" for gene in words("GENES"))))
-    update(out / "plan/stems", " ".join(samples))
-    update(out / "plan/names", sample_names(samples))
-    update(out / "samples.tsv", sample_table(samples))
+def write_plan(settings: Settings) -> None:
+    """Takes the Makefile's settings, all of them. Writes nothing if one is refused."""
+    samples = read_sheet(Path(settings["SHEET"]))
+    design = design_table(samples, settings["GROUP"], settings["COVARIATES"], settings["BOOTSTRAPS"])
+    by_group = ["--groups", "plan/design", "--switches", "switches.tsv"] if design else []
+    files = {f"plan/{stem}.count": count_plan(settings, stem, sample) for stem, sample in samples.items()} | {
+        "plan/fit": set_arguments("--model", settings["MODEL"], *shlex.split(settings["FIT"])),
+        "plan/salmon": set_arguments("--bootstraps", settings["BOOTSTRAPS"]),
+        "plan/report": set_arguments(*by_group, *(f"--gene={gene}" for gene in shlex.split(settings["GENES"]))),
+        "plan/design": design,
+        "plan/switches.R": Path(__file__).with_name("switches.R").read_text(),
+        "plan/stems": " ".join(samples),
+        "plan/names": sample_names(samples),
+        "samples.tsv": sample_table(samples),
+    }
+    Path(settings["OUT"], "plan").mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        update(Path(settings["OUT"], name), text)
 
 
 if __name__ == "__main__":
     try:
-        main()
+        write_plan(os.environ)
     except (SheetError, OSError) as error:
         sys.exit(str(error))

@@ -9,6 +9,8 @@ curves := $(call each,curves/%.nurd)
 isoforms := $(call each,isoforms/%.tsv)
 genes := $(call each,genes/%.tsv)
 matrices := $(patsubst %,matrices/%.tsv,isoforms.counts isoforms.tpm isoforms.percent genes.counts genes.tpm)
+salmon := $(call each,salmon/%/quant.sf)
+switches := $(if $(value GROUP),switches.tsv)
 threads := $(if $(THREADS),--threads $(THREADS))
 
 draft = $(PARTIAL)/$(subst /,-,$1)
@@ -17,7 +19,7 @@ to_target = > $(call draft,$@) && $(call publish,$@)
 
 .PHONY: all
 all: $(call each,streams/%.nurd) $(curves) $(isoforms) $(call each,details/%.tsv)
-all: $(genes) $(call each,salmon/%/quant.sf) $(matrices) report.html nurd_mqc.json
+all: $(genes) $(salmon) $(matrices) annotation.tsv $(switches) report.html nurd_mqc.json
 
 streams/%.nurd: plan/%.count
 	. $<; nurd-count $(threads) "$$@" $(to_target)
@@ -42,7 +44,13 @@ matrices/isoforms.%.tsv: $(isoforms) plan/names
 matrices/genes.%.tsv: $(genes) plan/names
 	nurd-matrix $(threads) --value $* --names plan/names $(genes) $(to_target)
 
-report.html: $(curves) plan/report plan/names
+annotation.tsv: streams/$(firstword $(stems)).nurd
+	nurd-solve $(threads) --annotation $< $(to_target)
+
+switches.tsv: plan/switches.R plan/design annotation.tsv $(salmon)
+	Rscript plan/switches.R plan/design annotation.tsv $(to_target)
+
+report.html: $(curves) $(switches) plan/report plan/names
 	. plan/report; nurd-report $(threads) "$$@" $(curves) $(to_target)
 
 nurd_mqc.json: $(curves) plan/names

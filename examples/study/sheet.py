@@ -1,29 +1,33 @@
 """Reads a sample sheet, for the Makefile and the Snakefile alike."""
 
-import csv
 import hashlib
-import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-SAMPLE_TITLE = re.compile(r"sample([ _]?(id|name))?", re.IGNORECASE)
-FILE_TITLE = re.compile(r"(bam|sam|file|path|alignment)s?([ _]?(file|path|name))?[ _]?\d*", re.IGNORECASE)
+from sheet_text import SAMPLE_TITLE, Cells, SheetError, read_rows
+
+FILE_TITLE = re.compile(
+    r"(genome[ _]?)?(bam|sam|cram|file|path|alignment)s?([ _]?(file|path|name))?[ _]?\d*", re.IGNORECASE
+)
+# The columns that describe a lane and not its sample, as sequencing centres, the SRA and nf-core name them.
+LANE_TITLE = re.compile(
+    r"(lane|run|flow_?cell|read_?group|rg|fastq|fq|read|r(?=[12])|tech(nical)?_?rep(licate)?|md5|checksum)"
+    r"(s|sum|_?(id|name|number|accession|date|file|path))?_?\d*"
+    r"|(transcriptome_)?ba[mi](_index)?|percent_mapped|seq_(platform|center)|avg(spot)?len(gth)?|bases|bytes|spots"
+)
 PLAIN_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}")
-
-
-class SheetError(Exception):
-    """A fault in the sheet, worded for whoever wrote it."""
+FORMULA = re.compile(r'"|[=@].|[+-](?![0-9.]*$)')
 
 
 @dataclass
 class Sample:
     name: str
     lanes: list[Path] = field(default_factory=list)
-    # The values of the sheet's other columns, such as the condition.
-    traits: dict[str, set[str]] = field(default_factory=dict)
+    # The sheet's other columns, such as the condition: each value with its first line. Only a lane's may have several.
+    traits: dict[str, dict[str, int]] = field(default_factory=dict)
 
 
 def read_sheet(sheet: Path) -> dict[str, Sample]:
@@ -31,49 +35,54 @@ def read_sheet(sheet: Path) -> dict[str, Sample]:
     samples: dict[str, Sample] = {}
     listed: dict[Path, int] = {}
     for line, cells in read_rows(sheet):
-        name = next(cell for title, cell in cells if SAMPLE_TITLE.fullmatch(title))
-        files = [cell for title, cell in cells if FILE_TITLE.fullmatch(title)] or [f"{name}.bam"]
-        if not name or not any(files):
-            raise SheetError(f"{sheet}, line {line}: the row has no {'file' if name else 'sample name'}")
+        at = f"{sheet}, line {line}"
+        naming = next(pair for pair in cells if SAMPLE_TITLE.fullmatch(pair[0]))
+        name = naming[1]
+        files = [(title, cell) for title, cell in cells if FILE_TITLE.fullmatch(title)] or [("", beside(sheet, name))]
+        if not name or not any(file for _, file in files):
+            raise SheetError(f"{at}: the row has no {'file' if name else 'sample name'}")
         if not name.isprintable():
-            raise SheetError(f"{sheet}, line {line}: the name {name!r} holds a tab, line break or hidden character")
+            raise SheetError(f"{at}: the name {name!r} holds a tab, line break or hidden character")
         sample = samples.setdefault(name, Sample(name))
-        for file in filter(None, files):
-            lane = (sheet.parent / (Path(file).expanduser() if file.startswith("~/") else file)).resolve()
-            if lane in listed:
-                raise SheetError(f"{sheet}, line {line}: {file} is already on line {listed[lane]}")
-            listed[lane] = line
-            sample.lanes.append(lane)
-        for title, cell in cells:
-            if title and cell and not SAMPLE_TITLE.fullmatch(title) and not FILE_TITLE.fullmatch(title):
-                sample.traits.setdefault(title, set()).add(" ".join(cell.split()))
+        add_traits(sample, [pair for pair in cells if pair is not naming], line, at)
+        # nf-core repeats a sample's one file on the row of each lane.
+        for title, file in files:
+            if file and (lane := locate(sheet, title, file)) not in sample.lanes:
+                if lane in listed:
+                    raise SheetError(f"{at}: {file} is already on line {listed[lane]}")
+                listed[lane] = line
+                sample.lanes.append(lane)
     if not samples:
         raise SheetError(f"{sheet}: no samples below the header")
     spellings = Counter(name.lower() for name in samples)
     return {file_stem(name, spellings[name.lower()] > 1): sample for name, sample in samples.items()}
 
 
-def read_rows(sheet: Path) -> Iterator[tuple[int, list[tuple[str, str]]]]:
-    """Each row below the header: its line, and its cells with their titles."""
-    try:
-        text = sheet.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise SheetError(f'{sheet}: not UTF-8 text; save it as "CSV UTF-8"') from None
-    for delimiter in "\t,;":
-        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
-        for index, (_, header) in enumerate(rows):
-            titles = [" ".join(title.lstrip("#").split()) for title in header]
-            if not any(map(SAMPLE_TITLE.fullmatch, titles)):
-                continue
-            for line, row in rows[index + 1 :]:
-                is_comment = len(row) == 1 < len(titles) and row[0].startswith("#")
-                if any(row[len(titles) :]):
-                    raise SheetError(f"{sheet}, line {line}: the row has more cells than the header")
-                if any(row) and row != header and not is_comment:
-                    yield line, list(zip(titles, row + [""] * len(titles)))
-            return
-    raise SheetError(f"{sheet}: no header with a column `sample`, in cells parted by tabs, commas or semicolons")
+def add_traits(sample: Sample, cells: Cells, line: int, at: str) -> None:
+    for title, cell in cells:
+        if not title or not cell or FILE_TITLE.fullmatch(title):
+            continue
+        values = sample.traits.setdefault(title, {})
+        values.setdefault(" ".join(cell.split()), line)
+        if len(values) > 1 and not LANE_TITLE.fullmatch(re.sub(r"[ .-]", "_", title.lower())):
+            (first, first_line), (second, _) = values.items()
+            raise SheetError(
+                f"{at}: sample {sample.name} has {title} {second!r} here, but {first!r} on line {first_line}. "
+                f"If these are two samples, give them two names; if they are lanes of one, remove that column"
+            )
+
+
+def beside(sheet: Path, name: str) -> str:
+    is_cram = (sheet.parent / f"{name}.cram").exists() and not (sheet.parent / f"{name}.bam").exists()
+    return f"{name}.cram" if is_cram else f"{name}.bam"
+
+
+def locate(sheet: Path, title: str, file: str) -> Path:
+    path, folder = Path(file).expanduser() if file.startswith("~/") else Path(file), sheet.parent
+    # nf-core writes its sheet into its results, with paths from the folder above them in which it was started.
+    if title.lower() == "genome_bam" and len(path.parts) > 1:
+        folder = next((above for above in sheet.absolute().parents if (above / path.parts[0]).is_dir()), folder)
+    return (folder / path).resolve()
 
 
 def file_stem(name: str, differs_only_in_case: bool) -> str:
@@ -85,14 +94,23 @@ def file_stem(name: str, differs_only_in_case: bool) -> str:
     return "_".join([*likeness, hashlib.sha256(name.encode()).hexdigest()[:8]])
 
 
+def table_text(rows: Iterable[Iterable[str]]) -> str:
+    """TSV in which a spreadsheet runs no formula, by the rule of the commands' tables."""
+    return "".join("\t".join(f"'{cell}" if FORMULA.match(cell) else cell for cell in row) + "\n" for row in rows)
+
+
 def sample_names(samples: dict[str, Sample]) -> str:
     return "".join(f"{sample.name}\n" for sample in samples.values())
 
 
+def trait_titles(samples: dict[str, Sample]) -> list[str]:
+    return list(dict.fromkeys(title for sample in samples.values() for title in sample.traits))
+
+
 def sample_table(samples: dict[str, Sample]) -> str:
     """One row per sample, for R. Where its lanes differ in a column, the cell lists their values."""
-    titles = list(dict.fromkeys(title for sample in samples.values() for title in sample.traits))
+    titles = trait_titles(samples)
     rows = [["sample", "stem", *titles]]
     for stem, sample in samples.items():
         rows.append([sample.name, stem, *(",".join(sorted(sample.traits.get(title, ()))) for title in titles)])
-    return "".join("\t".join(row) + "\n" for row in rows)
+    return table_text(rows)
