@@ -36,15 +36,8 @@ pub struct Listed<'a> {
 }
 
 impl<'a> Tags<'a> {
-    pub const USED: [Tag; 7] = [
-        Tag::ALIGNMENT_HIT_COUNT,
-        Tag::HIT_INDEX,
-        Tag::ALIGNMENT_SCORE,
-        Tag::EDIT_DISTANCE,
-        Tag::READ_GROUP,
-        ALTERNATIVE_HITS,
-        Tag::OTHER_ALIGNMENTS,
-    ];
+    pub const USED: [Tag; 4] = [Tag::ALIGNMENT_HIT_COUNT, Tag::HIT_INDEX, Tag::READ_GROUP, Tag::OTHER_ALIGNMENTS];
+    pub const USED_WITHOUT_NH: [Tag; 3] = [Tag::ALIGNMENT_SCORE, Tag::EDIT_DISTANCE, ALTERNATIVE_HITS];
 
     /// A value of another type than the specification's is passed over, but for NH, on which counts depend.
     #[inline(always)]

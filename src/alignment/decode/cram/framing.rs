@@ -21,15 +21,25 @@ pub fn starts(bytes: &[u8]) -> bool {
     matches!(bytes.strip_prefix(MAGIC), Some([] | [1..=4, ..]))
 }
 
+#[inline(always)]
 pub fn bytes<'a>(source: &mut &'a [u8], size: usize) -> Result<&'a [u8]> {
     source.split_off(..size).context(OVERRUN)
 }
 
+/// The bytes before the next `end`.
+#[inline]
+pub fn until<'a>(source: &mut &'a [u8], end: u8) -> Result<&'a [u8]> {
+    let length = memchr::memchr(end, source).context(OVERRUN)?;
+    Ok(&bytes(source, length + 1)?[..length])
+}
+
+#[inline(always)]
 pub fn array<const N: usize>(source: &mut &[u8]) -> Result<[u8; N]> {
     Ok(bytes(source, N)?.try_into()?)
 }
 
 /// A number in LTF-8: as many bytes follow the first as that has leading ones.
+#[inline(always)]
 pub fn long(source: &mut &[u8]) -> Result<u64> {
     let [first] = array(source)?;
     let rest = bytes(source, first.leading_ones() as usize)?;
@@ -37,6 +47,7 @@ pub fn long(source: &mut &[u8]) -> Result<u64> {
 }
 
 /// A number in ITF-8, which differs from LTF-8 in its longest form.
+#[inline]
 pub fn number(source: &mut &[u8]) -> Result<i32> {
     if source.first().is_some_and(|&first| first < 0xf0) {
         return Ok(long(source)? as i32);
@@ -45,6 +56,7 @@ pub fn number(source: &mut &[u8]) -> Result<i32> {
     Ok(i32::from_be_bytes([first, a, b, c]) << 4 | i32::from(last & 0xf))
 }
 
+#[inline]
 pub fn size(source: &mut &[u8]) -> Result<usize> {
     number(source)?.try_into().ok().context(OVERRUN)
 }
@@ -71,10 +83,10 @@ fn put_checksum(out: &mut Vec<u8>, start: usize) {
 }
 
 pub struct Block<'a> {
-    method: u8,
+    pub method: u8,
     kind: u8,
     pub id: i32,
-    packed: &'a [u8],
+    pub packed: &'a [u8],
     pub unpacked_size: usize,
     /// All of it, as the file has it.
     pub whole: &'a [u8],
@@ -83,7 +95,6 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     const RAW: u8 = 0;
     const GZIP: u8 = 1;
-    const EXTERNAL: u8 = 4;
 
     pub fn read(source: &mut &'a [u8]) -> Result<Self> {
         let start = *source;
@@ -93,10 +104,6 @@ impl<'a> Block<'a> {
         let checksum = crc32(&start[..start.len() - source.len()]).to_le_bytes();
         ensure!(array(source)? == checksum, "the file is corrupt: a CRAM block does not match its checksum");
         Ok(Self { method, kind, id, packed, unpacked_size, whole: &start[..start.len() - source.len()] })
-    }
-
-    pub fn is_external(&self) -> bool {
-        self.kind == Self::EXTERNAL
     }
 
     /// The content of a block that holds a header.

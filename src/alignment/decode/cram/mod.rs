@@ -1,8 +1,12 @@
 //! CRAM 3.0 and 3.1. Each thread has noodles decode whole containers, cut down to what counting needs.
 
+mod codecs;
+mod encodings;
+mod features;
 mod framing;
 mod genome;
 mod records;
+mod reference;
 mod selection;
 mod slice;
 
