@@ -33,6 +33,7 @@ export $(settings)
 MAKEOVERRIDES :=
 
 # Files are written in $PARTIAL and moved when whole. Only `kill -9` leaves that folder, and the next run clears it.
+# A second signal, which make itself sends, cuts the trap short. So a watcher also clears up once all jobs have ended.
 .PHONY: study
 study:
 	@[ -z "$$GROUP" ] || command -v Rscript > /dev/null || { echo "GROUP needs R, but Rscript is not on PATH" >&2; exit 1; }
@@ -42,4 +43,5 @@ study:
 	rm -rf .partial.*; \
 	partial=$$(mktemp -d .partial.XXXXXX); \
 	trap 'rm -rf "$$partial"' EXIT; \
+	exec 9> >(trap '' HUP INT TERM; cat; rm -rf "$$partial"); \
 	$(MAKE) -f "$$rules" PARTIAL="$$partial"
