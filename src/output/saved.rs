@@ -18,7 +18,7 @@ pub struct Saved {
 
 pub struct Row<'a> {
     pub line: usize,
-    pub cells: SmallVec<[&'a str; 10]>,
+    pub cells: SmallVec<[&'a str; 8]>,
 }
 
 impl Saved {
@@ -31,15 +31,20 @@ impl Saved {
     /// The rows that hold anything, without the padding and quotes of their cells.
     pub fn rows(&self) -> impl Iterator<Item = Row<'_>> {
         let text = self.text.trim_start_matches('\u{feff}');
-        let lines = (1..).zip(text.split(if text.contains('\n') { '\n' } else { '\r' }));
-        let rows = lines.map(|(line, text)| {
-            let (mut cells, mut start) = (SmallVec::new(), 0);
-            for end in memchr::memchr_iter(b'\t', text.as_bytes()).chain([text.len()]) {
+        let newline = if text.contains('\n') { b'\n' } else { b'\r' };
+        let mut ends = memchr::memchr2_iter(b'\t', newline, text.as_bytes()).chain([text.len()]);
+        let mut start = 0;
+        let rows = (1..).map_while(move |line| {
+            let mut row = Row { line, cells: SmallVec::new() };
+            loop {
+                let end = ends.next()?;
                 let cell = text[start..end].trim_ascii();
-                cells.push(cell.strip_prefix('"').and_then(|cell| cell.strip_suffix('"')).unwrap_or(cell));
+                row.cells.push(if let [b'"', .., b'"'] = cell.as_bytes() { &cell[1..cell.len() - 1] } else { cell });
                 start = end + 1;
+                if text.as_bytes().get(end) != Some(&b'\t') {
+                    return Some(row);
+                }
             }
-            Row { line, cells }
         });
         rows.filter(|row| row.cells.iter().any(|cell| !cell.is_empty()))
     }

@@ -76,7 +76,7 @@ fn is_summary(label: &str, other: &str) -> bool {
     let is_among = |words: &[&str], word: &str| words.iter().any(|known| known.eq_ignore_ascii_case(word));
     let is_blank = matches!(other, "" | "-" | "0" | "NA" | "NaN" | "nan" | "all" | "All");
     let words = ["total", "totals", "subtotal", "sum", "mean", "average", "median"];
-    is_among(&["total", "totals", "grand total"], label.trim_end_matches(':'))
+    is_among(&["total", "totals", "grand total"], label.strip_suffix(':').unwrap_or(label))
         || is_blank && label.split([' ', ':']).any(|word| is_among(&words, word))
 }
 
