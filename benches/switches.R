@@ -4,7 +4,7 @@
 #   Rscript benches/switches.R STUDY nurd
 #
 # The second argument names the quantification, as the first command does. A package that is missing is an error;
-# further arguments choose among edgeR, edgeR-Simes, limma, DRIMSeq and swish.
+# further arguments choose among limma, edgeR, edgeR-Simes, DRIMSeq and swish.
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 source(file.path(gsub("~+~", " ", here, fixed = TRUE), "../examples/study/switches.R"))
@@ -14,24 +14,31 @@ by_simes <- function(p, gene) {
   sapply(split(p[tested], gene[tested]), function(p) unname(simes(rbind(p))))
 }
 
-# Each takes the salmon folders, each isoform's gene as a number, and the groups. It gives p-values, named by gene.
+# In later versions, edgeR's diffSplice() takes the place of diffSpliceDGE(), and needs no estimateDisp().
+by_edger <- function(counts, gene, group, old_name, new_name) {
+  counts <- testable(counts, gene, group)
+  design <- model.matrix(~group)
+  if (exists("diffSplice.DGEGLM", asNamespace("edgeR"))) {
+    tested <- limma::diffSplice(edgeR::glmQLFit(counts, design), geneid = "gene")
+  } else {
+    tested <- edgeR::diffSpliceDGE(edgeR::glmQLFit(edgeR::estimateDisp(counts, design), design), geneid = "gene")
+  }
+  setNames(c(tested[[old_name]], tested[[new_name]]), tested$gene.genes$gene)
+}
+
+# Each takes the divided counts, each isoform's gene as a number, the groups and the salmon folders. It gives p-values,
+# named by gene.
 tests <- list(
   # The workflows' own function.
-  edgeR = function(folders, gene, group) {
-    p <- test_usage(read_isoforms(folders)$counts, gene, group, design_matrix(group))
-    setNames(p$gene, gene)[!duplicated(gene)]
+  limma = function(counts, gene, group, ...) {
+    setNames(test_usage(counts, gene, group, design_matrix(group))$gene, gene)[!duplicated(gene)]
   },
-  `edgeR-Simes` = function(folders, gene, group) {
-    by_simes(test_usage(read_isoforms(folders)$counts, gene, group, design_matrix(group))$isoform, gene)
+  edgeR = function(counts, gene, group, ...) by_edger(counts, gene, group, "gene.p.value", "gene.F.p.value"),
+  `edgeR-Simes` = function(counts, gene, group, ...) {
+    by_edger(counts, gene, group, "gene.Simes.p.value", "gene.simes.p.value")
   },
-  limma = function(folders, gene, group) {
-    counts <- testable(read_isoforms(folders)$counts, gene, group)
-    tested <- limma::diffSplice(edgeR::voomLmFit(counts, model.matrix(~group)), geneid = "gene")
-    setNames(tested$gene.F.p.value[, 2], tested$gene.genes$gene)
-  },
-  # On the same counts as the others.
-  DRIMSeq = function(folders, gene, group) {
-    kept <- testable(read_isoforms(folders)$counts, gene, group)
+  DRIMSeq = function(counts, gene, group, ...) {
+    kept <- testable(counts, gene, group)
     ids <- lapply(kept$genes, as.character)
     counts <- data.frame(gene_id = ids$gene, feature_id = ids$row, kept$counts)
     samples <- data.frame(sample_id = colnames(kept$counts), group)
@@ -41,7 +48,7 @@ tests <- list(
     setNames(found$pvalue, found$gene_id)
   },
   # It takes the replicates themselves, and tests isoforms only.
-  swish = function(folders, gene, group) {
+  swish = function(counts, gene, group, folders) {
     samples <- data.frame(files = file.path(folders, "quant.sf"), names = basename(folders), group)
     data <- fishpond::labelKeep(fishpond::scaleInfReps(tximeta::tximeta(samples, skipMeta = TRUE), quiet = TRUE))
     S4Vectors::mcols(data)$gene_id <- as.character(gene)
@@ -50,6 +57,16 @@ tests <- list(
     by_simes(found$pvalue, found$gene_id)
   }
 )
+
+# In five studies of 2,000 genes, whose counts are negative binomial and alike in two groups of four.
+false_calls_without_change <- function(test) {
+  sum(sapply(1:5, function(seed) {
+    set.seed(seed)
+    gene <- rep(1:2000, sample(2:6, 2000, replace = TRUE))
+    counts <- matrix(rnbinom(8 * length(gene), mu = exp(rnorm(length(gene), 4, 1.5)), size = 1 / 0.3^2), ncol = 8)
+    sum(p.adjust(quietly(test(counts, gene, gl(2, 4))), "BH") < 0.05, na.rm = TRUE)
+  }))
+}
 
 arguments <- commandArgs(trailingOnly = TRUE)
 if (length(arguments) < 2) stop("usage: Rscript benches/switches.R STUDY nurd [TEST...]", call. = FALSE)
@@ -64,11 +81,15 @@ for (test in if (length(arguments) > 2) arguments[-(1:2)] else names(tests)) {
     folders <- file.path(arguments[1], arguments[2], against, paste0(group, 1:4))
     genes <- truth$gene_id[match(read_text(file.path(folders[1], "quant.sf"))$Name, truth$transcript_id)]
     set.seed(1)
-    p <- sort(quietly(tests[[test]](folders, match(genes, unique(genes)), group)))
+    p <- sort(quietly(tests[[test]](read_isoforms(folders)$counts, match(genes, unique(genes)), group, folders)))
     is_true <- moved[unique(genes)[as.integer(names(p))]] > 1e-4
     is_called <- p.adjust(p, "BH") < 0.05
     # The changed genes that stand before the list becomes one tenth false.
     ranked <- max(0, cumsum(is_true)[cumsum(!is_true) <= 0.1 * seq_along(is_true)])
     writeLines(paste(test, against, sum(is_called & is_true), sum(is_called & !is_true), ranked, sep = "\t"))
+  }
+  # swish needs replicates, and DRIMSeq would take ten minutes.
+  if (!test %in% c("swish", "DRIMSeq")) {
+    writeLines(paste(test, "nothing", 0, false_calls_without_change(tests[[test]]), 0, sep = "\t"))
   }
 }

@@ -1,11 +1,11 @@
-# Tests which isoforms change their share of their gene between groups, with edgeR. docs/study.md has the method.
+# Tests which isoforms change their share of their gene between groups, with limma. docs/study.md has the method.
 #
 #   Rscript switches.R design.tsv annotation.tsv > switches.tsv
 #
 # The design has a header and a row for each sample: its name, its group, any covariates, and its salmon folder.
 
 Sys.setenv(TZ = "UTC") # Else readr asks systemd for the time zone, and warns where there is none.
-for (package in c("edgeR", "tximport", "jsonlite", "readr")) {
+for (package in c("limma", "edgeR", "tximport", "jsonlite", "readr")) {
   if (!requireNamespace(package, quietly = TRUE)) stop("the test needs the R package ", package, call. = FALSE)
 }
 
@@ -70,23 +70,12 @@ test_usage <- function(counts, gene, group, design) {
   result <- data.frame(isoform = rep(NA_real_, length(gene)), gene = NA_real_)
   counts <- testable(counts, gene, group)
   if (is.null(counts)) return(result)
-  # In later versions, edgeR's diffSplice() takes the place of diffSpliceDGE(), and needs no estimateDisp().
-  has_method <- exists("diffSplice.DGEGLM", asNamespace("edgeR"))
-  fit <- quietly(edgeR::glmQLFit(if (has_method) counts else edgeR::estimateDisp(counts, design), design))
-  test <- if (has_method) limma::diffSplice else edgeR::diffSpliceDGE
-  by_pair <- lapply(utils::combn(nlevels(group), 2, simplify = FALSE), function(pair) {
-    contrast <- replace(numeric(ncol(design)), pair, c(-1, 1))
-    tested <- quietly(test(fit, contrast = contrast, geneid = "gene"))
-    isoform <- if (has_method) tested$p.value else tested$exon.p.value
-    of_gene <- if (has_method) tested$gene.F.p.value else tested$gene.p.value
-    list(
-      isoform = isoform[match(counts$genes$row, tested$genes$row)],
-      gene = of_gene[match(counts$genes$gene, tested$gene.genes$gene)]
-    )
-  })
-  over_pairs <- function(level) simes(sapply(by_pair, `[[`, level))
-  result$isoform[counts$genes$row] <- over_pairs("isoform")
-  result$gene <- over_pairs("gene")[match(gene, counts$genes$gene)]
+  pairs <- utils::combn(nlevels(group), 2)
+  contrasts <- apply(pairs, 2, function(pair) replace(numeric(ncol(design)), pair, c(-1, 1)))
+  fit <- quietly(edgeR::voomLmFit(counts, design))
+  tested <- quietly(limma::diffSplice(limma::contrasts.fit(fit, contrasts), geneid = "gene"))
+  result$isoform[tested$genes$row] <- simes(tested$p.value)
+  result$gene <- simes(tested$gene.F.p.value)[match(gene, tested$gene.genes$gene)]
   result
 }
 
