@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use noodles_sam::alignment::record::Flags;
 use noodles_sam::alignment::record::cigar::Op;
 use noodles_sam::record::Cigar;
+use smallvec::SmallVec;
 
 use super::cigar::{self, Shape};
 use super::fields::{Fields, Rules, Start};
@@ -130,7 +131,7 @@ impl Batch {
             link: link(start, mate, second),
             contig: start.contig,
             first_block: first_block as u32,
-            score: tags.score.or(tags.edits.map(i32::wrapping_neg)).unwrap_or(0),
+            score: tags.score.unwrap_or(0),
             // These fit unless the read is long, and then they are not used.
             block_count: block_count.min(LONGEST_READ as usize) as u16,
             gc: bases.gc.unwrap_or(0) as u16,
@@ -148,7 +149,7 @@ impl Batch {
                 self.note_split(&record, &fields, rules);
             }
             if is_ambiguous && !tags.alternatives.is_empty() {
-                self.push_alternatives(&record, &shape, &fields, rules);
+                self.push_alternatives(&record, &fields, rules);
             }
         }
         Ok(())
@@ -156,28 +157,29 @@ impl Batch {
 
     /// Adds as secondary records those of the places in XA that are as good as the primary one.
     #[inline(never)]
-    fn push_alternatives(&mut self, primary: &Record, own: &Shape, fields: &Fields, rules: Rules) {
-        for other in fields.tags.alternatives().filter(|other| other.edits <= fields.tags.edits.unwrap_or(0)) {
+    fn push_alternatives(&mut self, primary: &Record, fields: &Fields, rules: Rules) {
+        let mut others = SmallVec::<[_; 5]>::new();
+        for other in fields.tags.alternatives() {
             let first_block = self.blocks.len();
             let shape = cigar::walk(cigar::operations(&Cigar::new(other.cigar)), other.position, &mut self.blocks);
             let block_count = self.blocks.len() - first_block;
-            match (shape, rules.contigs.number(other.contig)) {
-                (Ok(shape), Ok(contig))
-                    if shape.clipped <= own.clipped && (1..=LONGEST_READ).contains(&(block_count as u64)) =>
-                {
-                    let traits = primary.traits.with(Traits::SECONDARY, true).with(Traits::REVERSE, other.reverse);
-                    self.records.push(Record {
-                        link: link(Start { contig, position: other.position }, fields.mate, primary.is_second()),
-                        contig,
-                        first_block: first_block as u32,
-                        block_count: block_count as u16,
-                        traits: traits.with(Traits::DELETIONS, shape.has_deletions),
-                        ..*primary
-                    });
-                }
-                _ => self.blocks.truncate(first_block),
+            if let (Ok(shape), Ok(contig), 1..=LONGEST_READ) =
+                (shape, rules.contigs.number(other.contig), block_count as u64)
+            {
+                let traits = primary.traits.with(Traits::SECONDARY, true).with(Traits::REVERSE, other.reverse);
+                let record = Record {
+                    link: link(Start { contig, position: other.position }, fields.mate, primary.is_second()),
+                    contig,
+                    first_block: first_block as u32,
+                    block_count: block_count as u16,
+                    traits: traits.with(Traits::DELETIONS, shape.has_deletions),
+                    ..*primary
+                };
+                others.push(((shape.clipped, other.edits), record));
             }
         }
+        let best = others.iter().map(|(faults, _)| *faults).min().filter(|(_, edits)| fields.tags.is_tied(*edits));
+        self.records.extend(others.iter().filter(|(faults, _)| Some(*faults) == best).map(|(_, record)| record));
     }
 
     #[inline(never)]

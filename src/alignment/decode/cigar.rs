@@ -6,6 +6,7 @@ use noodles_sam::alignment::record::cigar::Op;
 use noodles_sam::alignment::record::cigar::op::Kind;
 use noodles_sam::record::Cigar;
 
+use super::ends::Ends;
 use crate::reference::{Position, Span};
 
 /// BBMap writes introns as deletions. The shortest introns, those of ciliates, have 15 bases.
@@ -26,7 +27,7 @@ pub struct Shape {
 /// Appends the stretches of genome between skips and long deletions to `blocks`.
 #[inline(always)]
 pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
-    let mut shape = Shape::default();
+    let (mut shape, mut ends, first) = (Shape::default(), Ends::default(), blocks.len());
     let (mut start, mut end) = (u64::from(start.0), u64::from(start.0));
     let mut close = |start: u64, end: u64| {
         if start < end {
@@ -52,10 +53,25 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
             Kind::HardClip => shape.clipped += length,
             Kind::Skip | Kind::Deletion | Kind::Pad => {}
         }
+        ends.add(kind, length, end);
     }
     ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
     close(start, end);
+    if let Some(kept) = ends.kept() {
+        clip(blocks, first, Span::new(kept.start as u32, kept.end.min(end) as u32));
+    }
     Ok(shape)
+}
+
+/// Cuts the blocks from `first` on down to a span.
+#[inline(never)]
+fn clip(blocks: &mut Vec<Span>, first: usize, kept: Span) {
+    blocks
+        .extract_if(first.., |block| {
+            *block = Span { start: block.start.max(kept.start), end: block.end.min(kept.end) };
+            block.start >= block.end
+        })
+        .for_each(drop);
 }
 
 /// The operations of a CIGAR in text.

@@ -5,6 +5,7 @@ mod batch;
 mod bgzf;
 mod cigar;
 mod cram;
+mod ends;
 mod fields;
 mod file;
 mod header;

@@ -8,6 +8,8 @@ use crate::reference::Position;
 
 /// bwa's list of a read's other places. Other aligners use the name for other things.
 const ALTERNATIVE_HITS: Tag = Tag::new(b'X', b'A');
+/// bwa's score for the best of those.
+const NEXT_SCORE: Tag = Tag::new(b'X', b'S');
 
 #[derive(Default)]
 pub struct Tags<'a> {
@@ -17,8 +19,9 @@ pub struct Tags<'a> {
     pub hit: Option<u16>,
     /// AS.
     pub score: Option<i32>,
+    next_score: Option<i32>,
     /// NM.
-    pub edits: Option<i32>,
+    edits: Option<i32>,
     pub read_group: &'a [u8],
     /// XA.
     pub alternatives: &'a [u8],
@@ -37,7 +40,7 @@ pub struct Listed<'a> {
 
 impl<'a> Tags<'a> {
     pub const USED: [Tag; 4] = [Tag::ALIGNMENT_HIT_COUNT, Tag::HIT_INDEX, Tag::READ_GROUP, Tag::OTHER_ALIGNMENTS];
-    pub const USED_WITHOUT_NH: [Tag; 3] = [Tag::ALIGNMENT_SCORE, Tag::EDIT_DISTANCE, ALTERNATIVE_HITS];
+    pub const USED_WITHOUT_NH: [Tag; 4] = [Tag::ALIGNMENT_SCORE, NEXT_SCORE, Tag::EDIT_DISTANCE, ALTERNATIVE_HITS];
 
     /// A value of another type than the specification's is passed over, but for NH, on which counts depend.
     #[inline(always)]
@@ -49,6 +52,7 @@ impl<'a> Tags<'a> {
             },
             (Tag::HIT_INDEX, value) => self.hit = value.as_int().map(|hit| hit as u16),
             (Tag::ALIGNMENT_SCORE, value) => self.score = value.as_int().map(|score| score as i32),
+            (NEXT_SCORE, value) => self.next_score = value.as_int().map(|score| score as i32),
             (Tag::EDIT_DISTANCE, value) => self.edits = value.as_int().map(|edits| edits as i32),
             (Tag::READ_GROUP, Value::String(text)) => self.read_group = text,
             (ALTERNATIVE_HITS, Value::String(text)) => self.alternatives = text,
@@ -56,6 +60,16 @@ impl<'a> Tags<'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// Whether the best of the alternatives, which has so many edits, is as good as the record's own alignment.
+    ///
+    /// Scores come first, because CRAM does not keep NM.
+    pub fn is_tied(&self, edits: i32) -> bool {
+        match self.score.zip(self.next_score) {
+            Some((own, next)) => next >= own,
+            None => self.edits.is_none_or(|own| edits <= own),
+        }
     }
 
     /// The read's other places. Each is `contig,-position,CIGAR,edits;`.
