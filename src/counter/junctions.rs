@@ -19,7 +19,7 @@ pub struct Tolerance {
 impl Tolerance {
     /// Where the bases before an intron repeat those at its end, it aligns as well shifted, and only an aligner that
     /// looks for GT and AG picks the right spot. A stretch comes of a small indel; one of 3 is a real splice site.
-    pub const SHORT_READS: Self = Self { shift: 8, stretch: 2 };
+    pub const SHORT_READS: Self = Self { shift: 15, stretch: 2 };
 }
 
 /// Annotated introns, in order.

@@ -102,7 +102,7 @@ impl<'a> Parser<'a> {
         let (contig, position, quality) = (short_field(line), short_field(line), short_field(line));
         let (cigar, mate_contig, mate_position) = (short_field(line), short_field(line), short_field(line));
         let (_length, sequence, qualities) = (short_field(line), long_field(line), long_field(line));
-        let flags = flags(flag).with_context(|| format!("FLAG {} is not a number from 0 to 65535", quoted(flag)))?;
+        let flags = flags(flag).with_context(|| format!("FLAG {} is not a whole number of 0 or more", quoted(flag)))?;
         let sequence = if sequence == b"*" { &[] } else { sequence };
         // QUAL is not used, but its length shows a line that was cut.
         ensure!(
@@ -183,10 +183,11 @@ fn number(field: &str, text: &[u8]) -> Result<u64> {
 #[inline(always)]
 fn flags(text: &[u8]) -> Option<Flags> {
     let bits = match text {
-        [b'0', b'x' | b'X', digits @ ..] => u16::from_str_radix(digits.to_str().ok()?, 16).ok()?,
+        [b'0', b'x' | b'X', digits @ ..] => u32::from_str_radix(digits.to_str().ok()?, 16).ok()?,
         _ => decimal(text)?.try_into().ok()?,
     };
-    Some(bits.into())
+    // Bits that the specification does not define are to be ignored.
+    Some((bits as u16).into())
 }
 
 #[inline(always)]

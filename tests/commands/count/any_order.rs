@@ -13,6 +13,10 @@ fn fragment(number: usize, random: &mut impl Rng) -> Vec<String> {
     let places = *[1, 1, 1, 2, 3].choose(random).unwrap();
     let mates = random.random_range(1..=2);
     let (has_suffix, has_hit, is_filtered) = (random.random_bool(0.2), random.random(), random.random_bool(0.1));
+    let places_tag = if is_filtered || has_hit { format!("\tNH:i:{places}") } else { String::new() };
+    let sequences = [0; 2].map(|_| -> String {
+        (0..random.random_range(60..130)).map(|_| char::from(*b"ACGTACGTNS".choose(random).unwrap())).collect()
+    });
     let mut lines = Vec::new();
     for place in 0..places {
         let contig = *["chr1", "chr1", "chr2", "other"].choose(random).unwrap();
@@ -24,18 +28,19 @@ fn fragment(number: usize, random: &mut impl Rng) -> Vec<String> {
             let flags = pairing + 16 * ((reverse + mate) % 2) + 256 * usize::from(place > 0);
             let suffix =
                 if has_suffix && mates == 2 && !is_filtered { format!(".{}", mate + 1) } else { String::new() };
-            let length = random.random_range(60..130);
+            let length = sequences[mate].len();
             let cigar = match random.random_range(0..3) {
                 0 => format!("{length}M"),
                 1 => format!("4S{}M", length - 4),
                 _ => format!("50M100N{}M", length - 50),
             };
-            let bases: String = (0..length).map(|_| char::from(*b"ACGTACGTNS".choose(random).unwrap())).collect();
+            let bases = &sequences[mate];
+            let score = random.random_range(0..2);
             let hit = if has_hit { format!("\tHI:i:{place}") } else { String::new() };
             let (own, other, qualities) = (positions[mate], positions[1 - mate], "F".repeat(length));
             lines.push(format!(
                 "run.{number}{suffix}\t{flags}\t{contig}\t{own}\t1\t{cigar}\t=\t{other}\t0\t{bases}\t{qualities}\
-                 \tMD:Z:50\tXB:B:s,1,2\tNH:i:{places}{hit}\n"
+                 \tMD:Z:50\tXB:B:s,1,2\tAS:i:{score}{places_tag}{hit}\n"
             ));
         }
     }

@@ -66,3 +66,23 @@ fn a_file_with_nothing_to_count_gives_a_stream_and_a_warning() {
         assert!(outcome.status == 0 && outcome.stdout.ends_with("\nend\n") && outcome.stderr.contains(warning));
     }
 }
+
+#[test]
+fn a_gene_across_a_circular_origin_gets_the_reads_on_both_sides() {
+    let lines = ["region 1 9000 ID=c;Is_circular=true", "gene 8501 9500 ID=g", "CDS 8501 9500 ID=p;Parent=g"];
+    let gff = lines.map(|line| {
+        let (feature, attributes) = line.rsplit_once(' ').unwrap();
+        format!("c\t.\t{}\t.\t+\t.\t{attributes}\n", feature.replace(' ', "\t"))
+    });
+    let folder = Folder::new();
+    folder.write("genes.gtf", format!("##gff-version 3\n{}", gff.concat()));
+    let count = |start: u32| {
+        let (single, mate) = (start + 200, start + 50);
+        let pair = [format!("p 99 c 8901 50M = {mate}"), format!("p 147 c {mate} 50M = 8901")];
+        let singles =
+            ["a 0 c 8701 50M".into(), format!("b 0 c {single} 50M"), "c 0 c 8981 50M".into(), "d 0 c 801 50M".into()];
+        folder.write("reads", header(&[("c", 9000)]) + &sam(&pair) + &sam(&singles)).output(&format!("{COUNT} reads"))
+    };
+    assert_eq!(fates(&count(0), "fragments"), "intergenic 1, isoform 4");
+    assert_eq!(count(0), count(9000));
+}

@@ -2,37 +2,6 @@
 
 use super::*;
 
-/// The stream of some records, which must be the same for every rotation of them, forwards and backwards.
-#[track_caller]
-fn stream_with(options: &str, records: &[&str]) -> String {
-    let (folder, mut records) = (three_genes(), records.to_vec());
-    let script = format!("{COUNT} {options} reads");
-    let stream = folder.write("reads", bgzf(&raw_bam(&(HEADER.to_owned() + &sam(&records))), 99)).output(&script);
-    for _ in 0..2 {
-        for _ in 0..records.len() {
-            records.rotate_left(1);
-            assert_eq!(folder.write("reads", sam(&records)).output(&script), stream, "{records:?}");
-        }
-        records.reverse();
-    }
-    stream
-}
-
-fn stream(records: &[&str]) -> String {
-    stream_with("", records)
-}
-
-#[track_caller]
-fn assert_fragments(records: &[&str], expected: &str) {
-    assert_eq!(fates(&stream(records), "fragments"), expected);
-}
-
-/// What the `fragment` model is given.
-fn classes(records: &[&str]) -> Vec<String> {
-    let is_class = |line: &&str| !["tally", "meta", "exon", "bin"].iter().any(|kind| line.starts_with(kind));
-    stream(records).lines().filter(is_class).map(String::from).collect()
-}
-
 const PAIR: [&str; 2] = ["p 99 chr1 201 50M = 401", "p 147 chr1 401 50M = 201"];
 
 #[test]
@@ -119,7 +88,7 @@ fn reads_without_names_are_not_merged() {
 }
 
 #[test]
-fn only_n_is_an_intron() {
+fn clips_and_short_indels_are_no_introns() {
     let records =
         ["5S45M", "45M5S", "20M2D30M", "20M1I29M", "20=1X29=", "3H20M0N30M"].map(|c| format!("r 0 chr1 201 {c}"));
     assert_fragments(&records.each_ref().map(String::as_str), "isoform 6");

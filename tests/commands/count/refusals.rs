@@ -39,7 +39,7 @@ fn damage_to_a_bam_is_refused_or_harmless() {
 #[test]
 fn a_broken_line_is_named_with_its_field() {
     let faults = [
-        ("\t0\tchr1", "\t65536\tchr1", "FLAG"),
+        ("\t0\tchr1", "\tpP\tchr1", "FLAG"),
         ("chr1", "chr9", "RNAME: contig \"chr9\" is not in the header"),
         ("201", "-1", "POS"),
         ("201", "2147483648", "POS is 2147483648, and the limit"),
