@@ -42,7 +42,15 @@ pub fn are_scattered(records: &[Record], blocks: &[Span]) -> bool {
 
 impl Backlog {
     pub fn new(threads: usize) -> Self {
-        let capacity = (MOST_RECORDS / threads).max(FEWEST_RECORDS);
+        Self::with_capacity((MOST_RECORDS / threads).max(FEWEST_RECORDS))
+    }
+
+    /// For the end of a file, when the counts are at their largest.
+    pub fn small() -> Self {
+        Self::with_capacity(FEWEST_RECORDS)
+    }
+
+    fn with_capacity(capacity: usize) -> Self {
         Self { capacity, entries: Vec::new(), records: Vec::new(), blocks: Vec::new() }
     }
 

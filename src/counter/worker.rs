@@ -78,6 +78,7 @@ impl<'a> Worker<'a> {
 
     /// Counts the fragments that `settle` makes of what the file left unfinished.
     pub fn finish(mut self, job: &Job, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
+        self.backlog = Backlog::small();
         let matched = job.matcher.update(&mut self.counts.contigs);
         let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
         let settled =

@@ -3,8 +3,10 @@
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
+use bstr::ByteSlice;
 use memchr::memchr;
 use noodles_bam::RecordRef;
+use noodles_sam::alignment::record::data::field::{Tag, Value};
 
 use super::batch::Batch;
 use super::fields::{Bases, Fields, Rules, Start};
@@ -94,17 +96,6 @@ fn push(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
         batch.push_unmapped(record.flags());
         return Ok(());
     }
-    let mut tags = Tags::default();
-    for field in record.data().iter() {
-        match field {
-            Ok((tag, value)) => tags.note(tag, value)?,
-            Err(_) => match without_doubles(&record, bytes) {
-                Some(copy) => return push_again(&copy, rules, batch),
-                None if tags.places.is_some() => break,
-                None => bail!("the record is corrupt: one of its tags overruns it, or is of no known type"),
-            },
-        }
-    }
     let (cigar, sequence) = (record.cigar(), record.sequence());
     // noodles takes any array in a CG tag for operations, and panics if its size does not suit them.
     ensure!(cigar.as_bytes().len() % 4 == 0, "the record is corrupt: its CG tag holds no CIGAR");
@@ -116,14 +107,9 @@ fn push(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
         mate: mate.unwrap_or(None),
         mapping_quality: record.mapping_quality(),
         bases: Bases::of_half_bytes(sequence.as_bytes(), sequence.len()),
-        tags,
+        tags: read_tags(record.data().as_bytes())?,
     };
     batch.push(fields, cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation")), rules)
-}
-
-#[cold]
-fn push_again(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
-    push(bytes, rules, batch)
 }
 
 /// The record, unless its name, CIGAR, bases and qualities overrun it: noodles' accessors would panic at that.
@@ -135,19 +121,34 @@ fn view(bytes: &[u8]) -> Option<RecordRef<'_>> {
     RecordRef::new(bytes).filter(|_| name + 4 * operations + bases.div_ceil(2) + bases <= rest.len())
 }
 
-/// htslib knows a type of tag, `d`, that the specification and noodles do not. A copy without them, if there are any.
-#[cold]
-fn without_doubles(record: &RecordRef, bytes: &[u8]) -> Option<Vec<u8>> {
-    let (head, mut rest) = bytes.split_at(bytes.len() - record.data().as_bytes().len());
-    let mut copy = head.to_vec();
-    while !rest.is_empty() {
-        let field = rest.split_off(..field_size(rest)?)?;
-        copy.extend_from_slice(if matches!(field, [_, _, b'd', ..] | [_, _, b'B', b'd', ..]) { &[] } else { field });
+/// Steps from tag to tag. noodles' iterator takes 15 ns for each, and stops at htslib's type `d`.
+#[inline(always)]
+fn read_tags(mut bytes: &[u8]) -> Result<Tags<'_>> {
+    let mut tags = Tags::default();
+    while let Some((&[first, second, kind], rest)) = bytes.split_first_chunk() {
+        let Some((value, rest)) = value_size(kind, rest).and_then(|size| rest.split_at_checked(size)) else { break };
+        let tag = Tag::new(first, second);
+        match (kind, value) {
+            (b'C', &[byte]) => tags.note(tag, Value::UInt8(byte)),
+            (b'c', &[byte]) => tags.note(tag, Value::Int8(byte as i8)),
+            (b'S', &[a, b]) => tags.note(tag, Value::UInt16(u16::from_le_bytes([a, b]))),
+            (b's', &[a, b]) => tags.note(tag, Value::Int16(i16::from_le_bytes([a, b]))),
+            (b'I', &[a, b, c, d]) => tags.note(tag, Value::UInt32(u32::from_le_bytes([a, b, c, d]))),
+            (b'i', &[a, b, c, d]) => tags.note(tag, Value::Int32(i32::from_le_bytes([a, b, c, d]))),
+            (b'Z', [text @ .., _]) => tags.note(tag, Value::String(text.as_bstr())),
+            _ => tags.note(tag, Value::Character(kind)),
+        }?;
+        bytes = rest;
     }
-    (copy.len() < bytes.len()).then_some(copy)
+    ensure!(
+        bytes.is_empty() || tags.places.is_some(),
+        "the record is corrupt: a tag overruns it, or is of no known type"
+    );
+    Ok(tags)
 }
 
-fn field_size(field: &[u8]) -> Option<usize> {
+#[inline(always)]
+fn value_size(kind: u8, value: &[u8]) -> Option<usize> {
     let scalar = |kind| match kind {
         b'A' | b'c' | b'C' => Some(1),
         b's' | b'S' => Some(2),
@@ -155,10 +156,9 @@ fn field_size(field: &[u8]) -> Option<usize> {
         b'd' => Some(8),
         _ => None,
     };
-    let value = match field.get(2..)? {
-        [b'Z' | b'H', text @ ..] => memchr(0, text)? + 1,
-        [b'B', element, rest @ ..] => 5 + scalar(*element)? * u32::from_le_bytes(*rest.first_chunk()?) as usize,
-        other => scalar(*other.first()?)?,
-    };
-    Some(3 + value)
+    match (kind, value) {
+        (b'Z' | b'H', _) => Some(memchr(0, value)? + 1),
+        (b'B', [element, rest @ ..]) => Some(5 + scalar(*element)? * u32::from_le_bytes(*rest.first_chunk()?) as usize),
+        _ => scalar(kind),
+    }
 }

@@ -73,7 +73,7 @@ impl Bases {
     }
 
     /// Of BAM's half-bytes, sixteen at a time. Their four bits stand for A, C, G and T; `=` has none set.
-    #[inline]
+    #[inline(always)]
     pub fn of_half_bytes(packed: &[u8], count: usize) -> Self {
         const LOW_BITS: u64 = 0x1111_1111_1111_1111;
         let (mut gc, mut is_hidden) = (0, 0);

@@ -17,8 +17,8 @@ use crate::reference::Span;
 /// Enough that threads rarely meet, and that one shard's records are few enough to be read back whole.
 pub const SHARDS: usize = 256;
 
-/// A shard's records are written so many at a time: 100 kB, or 25 MB for all shards.
-const RUN: usize = 2048;
+/// A shard's records are written so many at a time: 25 kB, or 7 MB for all shards.
+const RUN: usize = 512;
 
 /// Uses bits of the hash that tables do not.
 pub fn shard_of(record: &Record) -> usize {
