@@ -23,6 +23,7 @@ use crate::io;
 use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
+const BARE_RETURNS: &str = "lines end in a bare carriage return. Mend that with `tr '\\r' '\\n'`";
 const LAST_POSITION: u64 = i32::MAX as u64;
 
 /// Reads the header, if there is one. Returns it and the number of its lines.
@@ -47,7 +48,7 @@ fn check_header_line(line: &[u8]) -> Result<()> {
     let has_inner_return = line.trim_ascii_end().contains(&b'\r');
     ensure!(
         !has_inner_return || (line.ends_with(b"\n") && line.starts_with(b"@") && !line.contains_str("\r@")),
-        "lines end in a bare carriage return. Mend that with `tr '\\r' '\\n'`"
+        BARE_RETURNS
     );
     let mut fields = line.split_str("\t");
     let is_record = !line.starts_with(b"@CO\t") && fields.nth(1).and_then(flags).is_some() && fields.count() >= 9;
@@ -61,6 +62,8 @@ pub fn whole_lines(bytes: &[u8]) -> Whole {
 
 /// Decodes the lines that follow the file's first `before`.
 pub fn decode(bytes: &[u8], before: u64, rules: Rules, batch: &mut Batch) -> Result<()> {
+    let first = ByteSlice::lines(bytes).next().unwrap_or_default().trim_ascii();
+    ensure!(!first.contains(&b'\r') || first.contains(&0), "line {}: {BARE_RETURNS}", before + 1);
     let mut parser = Parser { rules, known: FxHashMap::default(), last: (b"*", None) };
     for (line, number) in ByteSlice::lines(bytes).zip(before + 1..) {
         let line = line.trim_ascii_end();

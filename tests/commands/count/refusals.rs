@@ -68,6 +68,9 @@ fn other_formats_are_told_what_to_do() {
     refused([&b"CRAM\x02\x01"[..], &[0; 20]].concat(), "this is CRAM 2.1");
     refused("@read 1\nACGT\n+\nIIII\n", "this is FASTQ");
     refused(">chr1\nACGT\n", "this is FASTA");
+    for header in ["", HEADER] {
+        refused([header, GOOD, GOOD].concat().replace('\n', "\r"), "line 1: lines end in a bare carriage return");
+    }
     refused("", "the input is empty");
     three_genes().write("reads", "@r\nAC\n+\nII\n").refuses(&format!("gzip < reads | {COUNT}"), "this is FASTQ");
     three_genes().refuses(&format!("{COUNT} absent.bam"), "absent.bam");

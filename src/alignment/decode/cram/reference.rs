@@ -12,6 +12,8 @@ use super::genome::Genome;
 use super::slice::SliceHeader;
 use crate::alignment::contigs::Contig;
 
+const OVERHANG: usize = 1000;
+
 /// noodles knows each contig by its number.
 #[derive(Clone)]
 pub struct Reference {
@@ -45,7 +47,13 @@ impl Adapter for Reference {
     fn get(&mut self, number: &[u8]) -> Option<io::Result<noodles_fasta::Record>> {
         let found = self.contig(number.to_str().ok()?.parse().ok()?);
         let bases = found.and_then(|(genome, contig)| genome.bases(contig, 0..usize::MAX, contig.checksum));
-        Some(bases.map(unnamed).map_err(|error| io::Error::other(anyhow!("{error:#}"))))
+        // noodles panics at a read that overhangs its contig, as on a circular one.
+        let padded = bases.map(|mut bases| {
+            bases.reserve_exact(OVERHANG);
+            bases.extend([b'N'; OVERHANG]);
+            bases
+        });
+        Some(padded.map(unnamed).map_err(|error| io::Error::other(anyhow!("{error:#}"))))
     }
 }
 
