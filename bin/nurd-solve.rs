@@ -17,7 +17,9 @@ RSEM's isoform table to stdout.
 Output options:
       --genes                 write RSEM's gene table instead
       --annotation            write each isoform's gene, symbol, biotype and locus instead
-      --details FILE          also write unique fragments, standard errors and groups
+      --details FILE          also write unique fragments, standard errors, groups and the 3' ends in use
+      --fates FILE            also write where each gene's fragments went, and its junction reads
+      --tracks PREFIX         also write PREFIX.observed.bedGraph and PREFIX.fitted.bedGraph
       --salmon DIR            also write a folder that tximport and edgeR take as salmon's
       --bootstraps N          put N inferential replicates in that folder
       --seed N                the replicates' seed (default 0)
@@ -39,6 +41,8 @@ fn main() -> ExitCode {
                 "genes" => outputs.genes = true,
                 "annotation" => outputs.annotation = true,
                 "details" => outputs.details = Some(parser.value()?.into()),
+                "fates" => outputs.fates = Some(parser.value()?.into()),
+                "tracks" => outputs.tracks = Some(parser.value()?.into()),
                 "salmon" => outputs.salmon = Some(parser.value()?.into()),
                 "bootstraps" => outputs.bootstraps = parser.value()?.parse()?,
                 "seed" => outputs.seed = parser.value()?.parse()?,

@@ -74,7 +74,7 @@ impl Simulation {
             settings.push(Setting { isoforms, exons, range: first..draft.levels.len() });
         }
         donors.iter().for_each(|donor| draft.add_donor(library, donor));
-        let stream = Stream { genes: draft.genes.finish(), exons: draft.counts, ..Stream::default() };
+        let stream = Stream { genes: draft.genes.finish().into(), exons: draft.counts, ..Stream::default() };
         Ok(Self { stream, settings, levels: draft.levels, donors: donors.len() })
     }
 }

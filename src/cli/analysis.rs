@@ -4,149 +4,103 @@ use std::borrow::Cow;
 
 use anyhow::{Context, Result};
 
-use super::{Model, Options, Settings};
-use crate::data::{Estimate, Extras, GlobalCurve, LocalCurve, fragments_per_read, rounded};
-use crate::model::{bins_show_three_prime_tag, fragment, papers};
+use super::settings::{ModelName, Options, Settings};
+use crate::data::{Extras, GlobalCurve, Learned, Solution, fragments_per_read, rounded};
+use crate::model::papers::Variant;
+use crate::model::{Local, Model, Solver, bins_show_three_prime_tag, fragment, papers};
 use crate::stream::Stream;
 
 /// Every isoform's effective length without length correction. It makes FPKM equal counts per million.
 const TAG_LENGTH: f64 = 1000.0;
+/// A library is called unstranded while its rarer strand has this share of the reads, and stranded from this one down.
+const UNSTRANDED: f64 = 0.4;
+const STRANDED: f64 = 0.1;
 
-/// A stream under a model. Call [`Self::global`], [`Self::local`] and [`Self::estimate`] in turn.
+/// A stream under a model.
 pub struct Analysis<'a> {
-    stream: &'a Stream,
-    pub(super) library: Library<'a>,
+    pub stream: &'a Stream,
+    pub model: Box<dyn Model + 'a>,
     pub settings: Settings,
-    /// What the user should be told; each step may add to it.
+    /// The stream's numbers, and those that the model has added on the protocol.
+    pub learned: Learned,
+    /// What the user should be told of the options.
     pub notes: Vec<String>,
-}
-
-pub(super) enum Library<'a> {
-    Fragment(Box<fragment::Library<'a>>),
-    Papers(papers::Library<'a>, papers::Model),
 }
 
 impl<'a> Analysis<'a> {
     /// Follows the options that the stream records, and refuses `options` that contradict them.
     pub fn new(stream: &'a Stream, options: Options) -> Result<Self> {
-        let mut notes = Vec::new();
+        let (mut notes, mut learned) = (Vec::new(), stream.learned.clone());
         let settings = options.settle(stream, &mut notes)?;
-        let papers = |model| Library::Papers(papers::Library::new(&stream.genes, &stream.exons), model);
-        let library = match settings.model {
-            Model::Fragment => {
+        let papers = |variant| {
+            let (reads, per_read) = (stream.reads(), fragments_per_read(&stream.tallies));
+            Box::new(papers::Library::new(&stream.genes, &stream.exons, variant, settings.iterations, reads, per_read))
+        };
+        let model: Box<dyn Model> = match settings.model {
+            ModelName::Fragment => {
                 let counts = stream.fragments.as_ref().context(
                     "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
                 )?;
-                Library::Fragment(Box::new(fragment::Library::new(&stream.genes, counts, settings.fragment_length)?))
+                Box::new(fragment::Library::new(&stream.genes, counts, settings.fragment_length, &mut learned))
             }
-            Model::Urd => papers(papers::Model::Urd),
-            Model::GnUrd => papers(papers::Model::GnUrd),
-            Model::LnUrd => papers(papers::Model::LnUrd),
-            Model::MnUrd => papers(papers::Model::MnUrd { alpha: settings.alpha }),
+            ModelName::Urd => papers(Variant::Urd),
+            ModelName::GnUrd => papers(Variant::GnUrd),
+            ModelName::LnUrd => papers(Variant::LnUrd),
+            ModelName::MnUrd => papers(Variant::MnUrd { alpha: settings.alpha }),
         };
-        Ok(Self { stream, library, settings, notes })
+        Ok(Self { stream, model, settings, learned, notes })
     }
 
     /// The stream's curve as it stands, or else a fitted one with the digits that a stream holds.
-    pub fn global(&mut self) -> Cow<'a, GlobalCurve> {
+    pub fn global(&self) -> Cow<'a, GlobalCurve> {
         if let Some(curve) = &self.stream.global {
             return Cow::Borrowed(curve);
         }
-        let mut curve = match &self.library {
-            Library::Fragment(library) => library.fit_global(),
-            Library::Papers(library, model) => {
-                let (curve, note) = papers::fit_global(library);
-                self.notes.extend(note.filter(|_| model.uses_global()));
-                curve
-            }
-        };
+        let mut curve = self.model.fit_global();
         curve.axes.values_mut().flatten().for_each(|(_, weight)| *weight = rounded(*weight));
         Cow::Owned(curve)
     }
 
-    /// Likewise, one curve for each gene.
-    pub fn local(&self, global: &GlobalCurve) -> Cow<'a, [LocalCurve]> {
-        if let Some(curves) = &self.stream.local {
-            return Cow::Borrowed(curves);
-        }
-        let mut curves = match &self.library {
-            Library::Fragment(library) => library.fit_local(global),
-            Library::Papers(library, model) => papers::fit_local(library, *model, self.settings.iterations, global),
-        };
-        for (_, _, weight) in curves.iter_mut().flat_map(|curve| &mut curve.weights) {
-            *weight = rounded(f64::from(*weight)) as f32;
-        }
-        Cow::Owned(curves)
+    /// Also returns all that has been learned.
+    pub fn solver(&self, global: &GlobalCurve) -> (Box<dyn Solver + '_>, Learned) {
+        let mut learned = self.learned.clone();
+        (self.model.under(global, &mut learned), learned)
     }
 
-    /// As [`Self::local`], but without fitting curves that the estimates would not depend on.
-    pub fn local_in_use(&self, global: &GlobalCurve) -> Cow<'a, [LocalCurve]> {
-        match &self.library {
-            Library::Papers(_, model) if !model.uses_local() => Cow::Owned(self.flat_local()),
-            _ => self.local(global),
-        }
+    /// The stream's curves as they stand, or else fitted ones.
+    pub fn local(&self) -> Local<'a> {
+        self.stream.local.as_deref().map_or(Local::Fitted, Local::Given)
     }
 
-    /// One estimate for each isoform. Without `local` curves, under those of [`Self::local_in_use`].
-    pub fn estimate(&mut self, global: &GlobalCurve, local: Option<&[LocalCurve]>, extras: Extras) -> Vec<Estimate> {
-        if let Library::Fragment(library) = &self.library {
-            self.notes.extend(library.notes(global));
+    /// As [`Solver::solve`], with the length correction that is in force.
+    pub fn solve(&self, solver: &dyn Solver, local: Local, genes: Option<&[usize]>, extras: Extras) -> Solution {
+        let mut solution = solver.solve(local, genes, extras);
+        if !self.settings.length_correction.unwrap_or_else(|| !self.is_tagged()) {
+            solution.estimates.iter_mut().for_each(|estimate| estimate.effective_length = TAG_LENGTH);
         }
-        let corrects_length = self.corrects_length();
-        if !corrects_length && self.settings.length_correction.is_none() {
-            self.notes.push(
-                "the reads lie at the 3' ends, as in a 3'-tag library, so TPM and FPKM are not corrected for length; \
-                 --length-correction overrides this"
-                    .into(),
-            );
-        }
-        let estimates = self.solve(global, local, extras, corrects_length);
-        if estimates.iter().all(|estimate| estimate.count == 0.0) {
-            self.notes.push("no fragment can be given to an isoform, so every estimate is zero".into());
-        }
-        estimates
+        solution
     }
 
-    /// The estimates under flat curves.
-    pub fn uncorrected(&self) -> Vec<Estimate> {
-        self.solve(&GlobalCurve::default(), Some(&self.flat_local()), Extras::default(), self.corrects_length())
+    fn is_tagged(&self) -> bool {
+        self.model.facts().is_tagged || bins_show_three_prime_tag(&self.stream.genes, &self.stream.exons)
     }
 
-    pub fn corrects_length(&self) -> bool {
-        self.settings
-            .length_correction
-            .unwrap_or_else(|| !bins_show_three_prime_tag(&self.stream.genes, &self.stream.exons))
-    }
-
-    /// The fragments that FPKM is per million of: the papers count all mapped ones, RSEM those of the isoforms.
-    pub fn library_size(&self, estimates: &[Estimate]) -> f64 {
-        match &self.library {
-            Library::Fragment(_) => estimates.iter().map(|estimate| estimate.count).sum(),
-            Library::Papers(..) => self.stream.reads() as f64 * fragments_per_read(&self.stream.tallies),
-        }
-    }
-
-    fn solve(
-        &self,
-        global: &GlobalCurve,
-        local: Option<&[LocalCurve]>,
-        extras: Extras,
-        by_length: bool,
-    ) -> Vec<Estimate> {
-        let mut estimates = match &self.library {
-            Library::Fragment(library) => library.estimate(global, local.or(self.stream.local.as_deref()), extras),
-            Library::Papers(library, model) => {
-                let local = local.map_or_else(|| self.local_in_use(global), Cow::Borrowed);
-                papers::estimate(library, *model, global, &local, fragments_per_read(&self.stream.tallies), extras)
-            }
-        };
-        if !by_length {
-            estimates.iter_mut().for_each(|estimate| estimate.effective_length = TAG_LENGTH);
-        }
-        estimates
-    }
-
-    fn flat_local(&self) -> Vec<LocalCurve> {
-        vec![LocalCurve::default(); self.stream.genes.genes.len()]
+    /// What the user should be told of the library.
+    pub fn findings(&self, global: &GlobalCurve) -> Vec<String> {
+        let strand = self.model.facts().sense_share.map(|share| {
+            let kind = match share.min(1.0 - share) {
+                UNSTRANDED.. => "unstranded",
+                STRANDED.. => "partly stranded",
+                _ if share > 0.5 => "forward-stranded",
+                _ => "reverse-stranded",
+            };
+            format!("the library is {kind}: {:.1}% of first reads lie on their gene's strand", 100.0 * share)
+        });
+        let tag = (self.settings.length_correction.is_none() && self.is_tagged()).then(|| {
+            "the reads lie in piles, as in a 3'-tag library, so TPM and FPKM are not corrected for length; \
+             --length-correction overrides this"
+                .into()
+        });
+        strand.into_iter().chain(self.model.notes(global)).chain(tag).collect()
     }
 }

@@ -26,23 +26,28 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
     };
     let stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
 
-    let mut analysis = Analysis::new(&stream, arguments.options)?;
-    if stream.global.is_some() && stream.meta.contains_key("model") {
-        // An earlier stage has said these things.
-        analysis.notes.clear();
-    }
+    let analysis = Analysis::new(&stream, arguments.options)?;
     let global = analysis.global();
-    let local = (curves == Curves::Local).then(|| analysis.local(&global));
-    analysis.notes.iter().for_each(|message| note(command, message));
+    let (local, learned) = match curves == Curves::Local && stream.local.is_none() {
+        true => {
+            let (solver, learned) = analysis.solver(&global);
+            (Some(solver.fit_local()), learned)
+        }
+        false => (None, analysis.learned.clone()),
+    };
+    // An earlier stage has said these things.
+    let is_news = stream.global.is_none() || !stream.meta.contains_key("model");
+    analysis.notes.iter().filter(|_| is_news).for_each(|message| note(command, message));
 
     let mut entries = analysis.settings.options().entries();
     entries.retain(|&key, _| !stream.meta.contains_key(key) && announced != Some(key));
     let write = || {
         rows.meta(entries.iter().map(|(&key, value)| (key, &**value)))?;
+        rows.learned(&learned.without(&stream.learned))?;
         if let Cow::Owned(fitted) = &global {
             rows.global(fitted)?;
         }
-        if let Some(Cow::Owned(fitted)) = &local {
+        if let Some(fitted) = &local {
             rows.local(&stream.genes, fitted)?;
         }
         rows.end()

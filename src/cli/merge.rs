@@ -28,6 +28,7 @@ pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
             lane.global.is_none() && lane.local.is_none(),
             "{name}: the stream has fitted curves, which do not add up; merge the streams of nurd-count, then fit"
         );
+        lane.learned = Default::default();
         lane.meta.extend(sample.map(|sample| ("sample".into(), sample.into())));
         match &mut sum {
             Some((first, sum)) => add_lane(sum, lane).with_context(|| format!("{name} cannot be added to {first}"))?,
@@ -62,7 +63,7 @@ fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
         ensure!(add_exons(sum, lane), "they cut the exons of gene {} differently", gene.id);
     }
     match (&mut sum.fragments, lane.fragments) {
-        (Some(sum), Some(lane)) => sum.add(lane)?,
+        (Some(sum), Some(lane)) => sum.add(lane),
         (None, None) => {}
         _ => bail!("one of them has exon counts only"),
     }

@@ -16,7 +16,7 @@ pub use arguments::Arguments;
 pub use filter::{Curves, fit};
 pub use merge::merge;
 pub use report::{Request, report};
-pub use settings::{Model, Options, Settings};
+pub use settings::{ModelName, Options, Settings};
 pub use solve::{Outputs, solve};
 
 use crate::io::Input;
@@ -25,7 +25,7 @@ use crate::stream::{CopyRows, Reading, Stream};
 /// Reads a stream, without the rows that the model has no use for.
 pub fn read(input: Input, options: Options, copy: Option<CopyRows>) -> Result<Stream> {
     let skips_fragments = |so_far: &Stream| {
-        options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| model != Model::Fragment))
+        options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| model != ModelName::Fragment))
     };
     Reading { copy, skips_fragments: Some(&skips_fragments) }.read(input)
 }

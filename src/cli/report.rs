@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 
-use super::analysis::Library;
+use super::settings::ModelName;
 use super::{Analysis, Options};
 use crate::cli::command::{bad_usage, note};
-use crate::data::{Extras, GlobalCurve, Unit};
+use crate::data::{Coverage, Depth, Extras, Facts, GlobalCurve, Learned, Unit};
 use crate::io::{Input, whole};
-use crate::model::fragment::{self};
-use crate::model::papers::coverage as exon_coverage;
+use crate::model::{Local, Model, Solver, fragment};
 use crate::output::names;
 use crate::report::{self, Choice, Comparison, GeneViews, Groups, Protocol, Sample, Solutions, Study, Switches};
 use crate::stream::Stream;
@@ -91,55 +90,58 @@ fn summarise(
     };
     let choice =
         Choice::new(&stream.genes, &request.genes, switches, request.paths.len(), reads).context(input_name.clone())?;
-    let mut analysis = Analysis::new(&stream, request.options).context(input_name.clone())?;
+    let analysis = Analysis::new(&stream, request.options).context(input_name.clone())?;
     let global = analysis.global();
+    let (solver, _) = analysis.solver(&global);
     let top = request.top.unwrap_or((FIGURES / request.paths.len()).clamp(2, 8));
-    let genes =
-        if request.multiqc { GeneViews::default() } else { views(&stream, &mut analysis, &global, &choice, top) };
+    let genes = if request.multiqc { GeneViews::default() } else { views(&analysis, &*solver, &choice, top) };
     let fates = stream.tallies.iter().filter(|((unit, _), _)| *unit == Unit::Fragments);
     let sample = Sample {
         name: stream.meta.get("sample").map_or(file_name, String::as_str).into(),
         model: analysis.settings.model.name(),
         fates: fates.map(|((_, fate), &count)| (fate.clone(), count)).collect(),
-        protocol: protocol(&stream, &analysis, &global).context(input_name)?,
-        global: global.into_owned(),
+        protocol: protocol(&analysis, &*solver),
+        global: global.clone().into_owned(),
         genes,
     };
-    Ok((sample, analysis.notes))
+    Ok((sample, [analysis.notes.clone(), analysis.model.notes(&global)].concat()))
 }
 
-/// All that the report asks of the model about genes. It needs curves and estimates of the `chosen` ones only.
-fn views(stream: &Stream, analysis: &mut Analysis, global: &GlobalCurve, choice: &Choice, top: usize) -> GeneViews {
-    let chosen = choice.genes(&stream.genes);
-    let local = analysis.local_in_use(global);
-    let corrected = analysis.estimate(global, Some(&local), Extras::default());
-    let solutions = Solutions { plain: analysis.uncorrected(), corrected };
-    let coverage = |gene| match &analysis.library {
-        Library::Fragment(library) => (library.coverage(gene, global, &local), "fragment ends per nt"),
-        Library::Papers(library, model) => {
-            let (curves, estimates) = ((global, &local[gene]), [&solutions.plain[..], &solutions.corrected]);
-            (exon_coverage::of(stream, gene, library.orientation, *model, curves, estimates), "reads per nt")
-        }
+/// Solves the chosen genes alone, with and without the curves.
+fn views(analysis: &Analysis, solver: &dyn Solver, choice: &Choice, top: usize) -> GeneViews {
+    let (genes, flat, local) = (&analysis.stream.genes, solver.uncorrected(), analysis.local());
+    let chosen = choice.genes(genes);
+    let solve = |solver, local| analysis.solve(solver, local, Some(&chosen), Extras::default()).estimates;
+    let solutions = Solutions { plain: solve(&*flat, Local::Flat), corrected: solve(solver, local) };
+    let coverage = |gene| {
+        let ((fitted, unit), (flat, _)) = (solver.depths(local, gene), flat.depths(Local::Flat, gene));
+        let join = |(Depth { span, observed, fitted }, flat): (Depth, Depth)| Coverage {
+            span,
+            observed,
+            fitted,
+            flat: flat.fitted,
+        };
+        (fitted.into_iter().zip(flat).map(join).collect(), unit)
     };
-    GeneViews::new(&Comparison::new(&stream.genes, &chosen, &solutions), choice, top, coverage)
+    GeneViews::new(&Comparison::new(genes, &chosen, &solutions), choice, top, coverage)
 }
 
-fn protocol(stream: &Stream, analysis: &Analysis, global: &GlobalCurve) -> Result<Protocol> {
-    let Some(counts) = stream.fragments.as_ref().filter(|counts| !counts.classes.is_empty()) else {
-        return Ok(Protocol { sense_share: exon_coverage::sense_share(stream), ..Protocol::default() });
-    };
-    let of = |library: &fragment::Library, global| {
-        let summary = library.summary();
+fn protocol(analysis: &Analysis, solver: &dyn Solver) -> Protocol {
+    let counts = analysis.stream.fragments.as_ref().filter(|counts| counts.has_classes());
+    let of = |model: &dyn Model, solver: &dyn Solver| {
+        let (Facts { is_paired, sense_share, .. }, lengths) =
+            (model.facts(), counts.map(|counts| counts.totals.lengths.clone()));
         Protocol {
-            is_paired: Some(summary.paired),
-            sense_share: Some(summary.sense_share),
-            unspliced_share: Some(library.unspliced_share(global)),
-            lengths: counts.lengths.clone(),
+            is_paired,
+            sense_share,
+            unspliced_share: counts.and_then(|_| solver.unspliced_share()),
+            lengths: lengths.unwrap_or_default(),
         }
     };
-    Ok(match &analysis.library {
-        Library::Fragment(library) => of(library, global),
-        // The papers' curve means something else to the fragment model, which alone knows unspliced RNA.
-        Library::Papers(..) => of(&fragment::Library::new(&stream.genes, counts, None)?, &GlobalCurve::default()),
-    })
+    let Some(counts) = counts.filter(|_| analysis.settings.model != ModelName::Fragment) else {
+        return of(&*analysis.model, solver);
+    };
+    // The papers' curve means something else to the fragment model, which alone knows unspliced RNA.
+    let library = fragment::Library::new(&analysis.stream.genes, counts, None, &mut Learned::default());
+    of(&library, &*library.under(&GlobalCurve::default(), &mut Learned::default()))
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail, ensure};
 use crate::stream::Stream;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Model {
+pub enum ModelName {
     Fragment,
     Urd,
     GnUrd,
@@ -16,7 +16,7 @@ pub enum Model {
     MnUrd,
 }
 
-impl Model {
+impl ModelName {
     const ALL: [Self; 5] = [Self::Fragment, Self::Urd, Self::GnUrd, Self::LnUrd, Self::MnUrd];
 
     pub fn name(self) -> &'static str {
@@ -33,7 +33,7 @@ impl Model {
 /// What a command line or a stream says; either may be silent on anything.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Options {
-    pub model: Option<Model>,
+    pub model: Option<ModelName>,
     pub alpha: Option<f64>,
     pub iterations: Option<usize>,
     /// `Some(None)` is `auto`.
@@ -44,7 +44,7 @@ pub struct Options {
 /// The options in force.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Settings {
-    pub model: Model,
+    pub model: ModelName,
     pub alpha: f64,
     pub iterations: usize,
     /// The mean, for single reads; else a prior is used.
@@ -64,7 +64,7 @@ impl Options {
         match key {
             "model" => {
                 let (model, names) =
-                    (Model::ALL.into_iter().find(|it| it.name() == value), Model::ALL.map(Model::name));
+                    (ModelName::ALL.into_iter().find(|it| it.name() == value), ModelName::ALL.map(ModelName::name));
                 self.model = Some(model.with_context(|| format!("{value:?} is not one of {}", names.join(", ")))?);
             }
             "alpha" => self.alpha = Some(within(0.0..=1.0)?),
@@ -118,15 +118,15 @@ impl Options {
         let Self { model, alpha, iterations, fragment_length, length_correction } = self.following(stream)?;
         let model = model.unwrap_or_else(|| {
             if stream.fragments.is_some() {
-                return Model::Fragment;
+                return ModelName::Fragment;
             }
             notes.push("the stream has exon counts only, so the model is gn-urd".into());
-            Model::GnUrd
+            ModelName::GnUrd
         });
         let unused = [
-            ("alpha", self.alpha.is_some() && model != Model::MnUrd),
-            ("iterations", self.iterations.is_some() && !matches!(model, Model::LnUrd | Model::MnUrd)),
-            ("fragment-length", self.fragment_length.is_some() && model != Model::Fragment),
+            ("alpha", self.alpha.is_some() && model != ModelName::MnUrd),
+            ("iterations", self.iterations.is_some() && !matches!(model, ModelName::LnUrd | ModelName::MnUrd)),
+            ("fragment-length", self.fragment_length.is_some() && model != ModelName::Fragment),
         ];
         for (option, _) in unused.into_iter().filter(|&(_, is_unused)| is_unused) {
             notes.push(format!("--{option} has no effect on the model {}", model.name()));

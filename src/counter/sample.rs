@@ -1,12 +1,13 @@
 //! Counts a sample's files, one after another, each on all threads.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::classes::{ClassCounter, Finished};
+use super::classes::{ClassCounter, ClassWorker, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
 use super::origin::Origins;
@@ -20,7 +21,7 @@ use crate::annotation;
 use crate::data::RecordFate;
 use crate::io::{Input, whole};
 use crate::reference::Genes;
-use crate::stream::Stream;
+use crate::stream::{FragmentSource, Stream};
 
 pub struct Options {
     pub annotation: PathBuf,
@@ -44,7 +45,13 @@ pub struct Counted {
 
 impl Counted {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        self.stream.write_with(self.fragments.as_ref(), out)
+        let Some(finished) = &self.fragments else { return self.stream.write(out) };
+        let locus = |locus| {
+            let (contig, counts) = finished.locus(locus);
+            (contig, Cow::Owned(counts))
+        };
+        self.stream
+            .write_with(Some(FragmentSource { totals: &finished.totals, loci: finished.loci(), locus: &locus }), out)
     }
 }
 
@@ -92,7 +99,7 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     }
     summary::lines(&tally).iter().for_each(|line| (messages.note)(line));
 
-    let mut stream = Stream { tallies: tally.rows(), genes, exons, ..Stream::default() };
+    let mut stream = Stream { tallies: tally.rows(), genes: genes.into(), exons, ..Stream::default() };
     stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
     stream.meta.extend(options.sample.clone().map(|sample| ("sample".into(), sample)));
     Ok(Counted { stream, fragments })
@@ -189,7 +196,7 @@ impl Counters<'_> {
 
     /// The work blocks on input and on the other threads, so it must not itself use the pool.
     fn on_all_threads(&self, work: impl Fn(Worker) -> Findings + Sync) -> Findings {
-        let classes = || self.classes.as_ref().map(ClassCounter::worker);
+        let classes = || self.classes.as_ref().map(ClassWorker::new);
         let run = |threads| work(Worker::new(&self.origins, classes(), self.exons.worker(), threads));
         let mut findings = Findings::default();
         rayon::broadcast(|pool| run(pool.num_threads())).into_iter().for_each(|part| findings.add(part));

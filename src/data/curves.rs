@@ -45,13 +45,13 @@ pub struct GlobalCurve {
 /// What a local weight applies to. The papers' models use `Exon` alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum LocalAxis {
-    /// The exon that starts at the place.
+    /// The exon that starts at the position.
     Exon,
-    /// Fragments whose left end lies in the cell that starts at the place.
+    /// Fragments whose left end lies in the cell that starts at the position.
     Left,
     /// Likewise for right ends.
     Right,
-    /// The factor per kb from the 3' end. Its place is the start of the gene's locus, or 1 for all its loci.
+    /// The factor per kb from the 3' end. Its position is the start of the gene's locus, or 1 for all its loci.
     Tilt,
 }
 
@@ -60,11 +60,13 @@ impl LocalAxis {
         [(Self::Exon, "exon"), (Self::Left, "left"), (Self::Right, "right"), (Self::Tilt, "tilt")];
 }
 
-/// One gene's curve. Absent places weigh 1.
+pub type LocalWeight = (LocalAxis, Position, f32);
+
+/// One gene's curve. Absent positions weigh 1.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct LocalCurve {
-    /// Axis, 0-based place and weight, in ascending order of axis and place.
-    pub weights: Vec<(LocalAxis, Position, f32)>,
+    /// In ascending order of axis and position.
+    pub weights: Vec<LocalWeight>,
 }
 
 /// Log-linear between knots, and constant beyond them.

@@ -4,10 +4,12 @@ mod counts;
 mod curves;
 mod estimates;
 mod fates;
+mod learned;
 mod rounding;
 
 pub use counts::*;
 pub use curves::*;
 pub use estimates::*;
 pub use fates::*;
+pub use learned::*;
 pub use rounding::*;

@@ -1,8 +1,11 @@
 //! Counts and curves to estimates.
 
+mod assumptions;
 pub mod fragment;
+mod interface;
 pub mod papers;
 mod posterior;
 mod three_prime_tag;
 
+pub use interface::{Local, Model, Solver};
 pub use three_prime_tag::bins_show_three_prime_tag;

@@ -1,6 +1,7 @@
 //! Tables and the salmon folder.
 
 pub mod annotation;
+pub mod fates;
 pub mod matrix;
 pub mod names;
 pub mod rows;
@@ -8,3 +9,4 @@ pub mod salmon;
 pub mod saved;
 pub mod spreadsheet;
 pub mod table;
+pub mod tracks;

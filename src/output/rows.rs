@@ -47,6 +47,10 @@ impl Row {
         self
     }
 
+    pub fn missing(&mut self) -> &mut Self {
+        self.cell("NA")
+    }
+
     pub fn integer(&mut self, value: u32) -> &mut Self {
         self.cell(itoa::Buffer::new().format(value))
     }

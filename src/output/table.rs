@@ -97,12 +97,17 @@ impl<'a> Table<'a> {
 
     /// The estimates must have their details.
     pub fn write_details(&self, out: impl Write) -> io::Result<()> {
-        let header = "transcript_id\tgene_id\texpected_count\tunique_count\tstandard_error\tgroup";
+        let header = "transcript_id\tgene_id\texpected_count\tunique_count\tstandard_error\tgroup\tend_in_use\tend_share\ttower_count";
         write_rows(out, header, &self.order, |row, &isoform| {
             let Estimate { count, details, .. } = &self.estimates[isoform];
             let details = details.as_ref().expect("details were asked for");
             row.text(self.id(isoform)).text(self.gene_id(isoform));
             row.numbers([*count, details.unique, details.standard_error]).text(self.id(details.group));
+            match details.end_in_use {
+                Some((end, share)) => row.integer(end.one_based()).numbers([share]),
+                None => row.missing().missing(),
+            };
+            row.numbers([details.tower]);
         })
     }
 }

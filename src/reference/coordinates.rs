@@ -57,6 +57,10 @@ impl Sub for Position {
     }
 }
 
+/// A distance along a transcript, from the outer edge of its 3' flank.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Offset(pub u32);
+
 /// A half-open stretch of a contig.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
@@ -85,6 +89,11 @@ impl Span {
     #[inline]
     pub fn joined(self, other: Self) -> Self {
         Self { start: self.start.min(other.start), end: self.end.max(other.end) }
+    }
+
+    #[inline]
+    pub fn covers(self, other: Self) -> bool {
+        self.start <= other.start && other.end <= self.end
     }
 
     /// The number of bases that both have.

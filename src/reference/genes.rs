@@ -137,6 +137,10 @@ impl GenesBuilder {
 }
 
 impl Genes {
+    pub fn strand_of(&self, isoform: usize) -> Strand {
+        self.genes[self.isoforms[isoform].gene].strand
+    }
+
     pub fn labels(&self, isoform: &Isoform) -> Labels<&str> {
         isoform.labels.map(|name| &self.label_texts[name])
     }

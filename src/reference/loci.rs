@@ -1,29 +1,19 @@
-//! The genome as the `fragment` model sees it: loci of overlapping isoforms, cut into segments and cells.
-//!
-//! Counting and solving both derive this from the isoforms, so its constants are part of the stream's format.
+//! Loci: the sets of isoforms that overlap one another.
 
 use std::ops::Range;
 
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 
-use crate::reference::{Genes, Position, Span};
+use super::coordinates::{Position, Span};
+use super::genes::Genes;
+use super::grid::{FLANK, Segment};
 
-/// Bases ignored at each end of a read, where aligners run past splice sites.
-pub const TRIM: u32 = 3;
-/// How far a trimmed end may overrun an isoform.
-pub const FLANK: u32 = 93;
-/// Longer fragments fit nothing: short-read sequencers do not amplify them.
-pub const LONGEST_FRAGMENT: usize = 1200;
-/// The borders of the zones that distances from a fragment's end to the isoform's are counted in. Negative ones overrun.
-pub const TIP_ZONES: [i32; 14] = [-((FLANK + TRIM) as i32), -64, -32, -16, -8, -3, 0, 1, 3, 6, 12, 24, 48, NEAR_TIP];
-pub const NEAR_TIP: i32 = 96;
 /// Each fragment is tried on all isoforms at its place. The largest real loci have some hundreds.
 const MOST_ISOFORMS: usize = 50_000;
-const EXON_CELL: u32 = 24;
-const INTRON_CELL: u32 = 8192;
 
 /// Isoforms that overlap one another, flanks included, on either strand.
+#[derive(Debug, PartialEq)]
 pub struct Locus {
     pub contig: usize,
     pub span: Span,
@@ -31,9 +21,12 @@ pub struct Locus {
     pub isoforms: Vec<u32>,
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Loci {
     /// By contig and position.
     pub loci: Vec<Locus>,
+    /// Per isoform: its locus, and its rank among that one's isoforms.
+    homes: Vec<(u32, u32)>,
     ends: Vec<Position>,
     by_contig: Vec<Range<usize>>,
 }
@@ -67,58 +60,46 @@ impl Loci {
             let (count, contig) = (isoforms.len(), &genes.contigs[*contig]);
             bail!("{count} isoforms overlap one another at {contig}:{span}; the limit is {MOST_ISOFORMS}");
         }
-        Ok(Self { ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig })
+        let mut homes = vec![(0, 0); genes.isoforms.len()];
+        for (locus, home) in loci.iter().zip(0..) {
+            locus.isoforms.iter().zip(0..).for_each(|(&isoform, rank)| homes[isoform as usize] = (home, rank));
+        }
+        Ok(Self { homes, ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig })
+    }
+
+    #[inline]
+    pub fn home_of(&self, isoform: usize) -> usize {
+        self.homes[isoform].0 as usize
+    }
+
+    /// An isoform's index within its locus.
+    #[inline]
+    pub fn rank_of(&self, isoform: usize) -> usize {
+        self.homes[isoform].1 as usize
     }
 
     /// The locus that holds a position. `guess` is tried first: in sorted input it is the last answer.
+    #[inline]
     pub fn find(&self, contig: usize, position: Position, guess: usize) -> Option<usize> {
+        self.find_next(contig, position, guess).filter(|&locus| self.loci[locus].span.start <= position)
+    }
+
+    /// The contig's first locus that ends after a position.
+    #[inline]
+    pub fn find_next(&self, contig: usize, position: Position, guess: usize) -> Option<usize> {
         let on_contig = self.by_contig.get(contig)?;
-        let holds = |index: &usize| {
-            on_contig.contains(index) && (self.loci[*index].span.start..self.ends[*index]).contains(&position)
-        };
-        let search = || on_contig.start + self.ends[on_contig.clone()].partition_point(|&end| end <= position);
-        Some(guess).filter(holds).or_else(|| Some(search()).filter(holds))
-    }
-}
-
-/// The stretch between two neighbouring exon borders of a locus.
-#[derive(Clone, Copy)]
-pub struct Segment {
-    pub span: Span,
-    pub exonic: bool,
-}
-
-/// A span cut into even pieces. Their number is odd, which makes the cuts the same from either side.
-#[derive(Clone, Copy)]
-pub struct Pieces {
-    span: Span,
-    pub count: u32,
-}
-
-impl Pieces {
-    pub fn new(span: Span, width: u32) -> Self {
-        Self { span, count: (span.length() / width) | 1 }
+        if on_contig.contains(&guess) && self.loci[guess].span.contains(position) {
+            return Some(guess);
+        }
+        let next = on_contig.start + self.ends[on_contig.clone()].partition_point(|&end| end <= position);
+        (next < on_contig.end).then_some(next)
     }
 
-    fn cut(self, index: u32) -> Position {
-        let (length, count) = (u64::from(self.span.length()), u64::from(self.count));
-        self.span.start + ((2 * u64::from(index) * length + count) / (2 * count)) as u32
-    }
-
-    pub fn piece(self, index: u32) -> Span {
-        Span { start: self.cut(index), end: self.cut(index + 1) }
-    }
-
-    /// The piece that holds a position of the span.
-    pub fn index_of(self, position: Position) -> u32 {
-        let middle = 2 * u64::from(position - self.span.start) + 1;
-        (middle * u64::from(self.count) / (2 * u64::from(self.span.length()))) as u32
-    }
-}
-
-impl Segment {
-    pub fn cells(self) -> Pieces {
-        Pieces::new(self.span, if self.exonic { EXON_CELL } else { INTRON_CELL })
+    /// What lies between a locus and the one before it on its contig, if anything.
+    pub fn gap_before(&self, locus: usize) -> Option<Span> {
+        let (before, after) = (&self.loci[locus.checked_sub(1)?], &self.loci[locus]);
+        let gap = Span { start: before.span.end, end: after.span.start };
+        (before.contig == after.contig && gap.start < gap.end).then_some(gap)
     }
 }
 

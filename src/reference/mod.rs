@@ -2,11 +2,12 @@
 
 mod coordinates;
 mod genes;
+pub mod grid;
 pub mod loci;
 mod names;
 mod pairs;
 
-pub use coordinates::{Position, Span, Strand};
+pub use coordinates::{Offset, Position, Span, Strand};
 pub use genes::{Gene, Genes, GenesBuilder, Isoform, Labels, NewIsoform};
 pub use names::{Name, Names};
 pub use pairs::*;

@@ -74,6 +74,14 @@ impl<K: Opposites, T> Pair<K, T> {
     }
 
     #[inline]
+    pub const fn both(value: T) -> Self
+    where
+        T: Copy,
+    {
+        Self([value; 2], PhantomData)
+    }
+
+    #[inline]
     pub fn from_fn(mut value: impl FnMut(K) -> T) -> Self {
         Self::new(value(K::BOTH[0]), value(K::BOTH[1]))
     }
@@ -82,6 +90,23 @@ impl<K: Opposites, T> Pair<K, T> {
     pub fn map<U>(self, mut change: impl FnMut(T) -> U) -> Pair<K, U> {
         let [first, second] = self.0;
         Pair::new(change(first), change(second))
+    }
+
+    #[inline]
+    pub fn zip<U, V>(self, other: Pair<K, U>, mut join: impl FnMut(T, U) -> V) -> Pair<K, V> {
+        let ([first, second], [one, two]) = (self.0, other.0);
+        Pair::new(join(first, one), join(second, two))
+    }
+
+    #[inline]
+    pub fn each_ref(&self) -> Pair<K, &T> {
+        Pair::new(&self.0[0], &self.0[1])
+    }
+
+    #[inline]
+    pub fn each_mut(&mut self) -> Pair<K, &mut T> {
+        let [first, second] = &mut self.0;
+        Pair::new(first, second)
     }
 
     #[inline]

@@ -2,11 +2,11 @@
 
 use std::cell::RefCell;
 
-use super::Problem;
 use super::columns::Columns;
 use super::coordinate::coordinate_search;
 use super::newton::Newton;
 use super::partition::{Partition, by_set};
+use super::problem::Problem;
 
 /// The tolerance for results.
 pub const EXACT: f64 = 1e-10;
@@ -20,18 +20,19 @@ const AFFORDABLE: usize = 1 << 22;
 /// Ends a crawl. A component that fits one block needs about five rounds.
 const ROUNDS: usize = 500;
 
-/// Moves `levels` to the maximum of the likelihood. Any start will do; a near one saves time.
+/// Moves `levels` to the maximum of the likelihood. Any start will do; a near one saves time. Returns false if it stopped
+/// at its limit of rounds.
 ///
 /// Levels that the data cannot tell apart (see [`super::groups`]) get equal expected counts.
-pub fn maximise(problem: &Problem, levels: &mut [f64]) {
-    maximise_within(problem, levels, EXACT);
+pub fn maximise(problem: &Problem, levels: &mut [f64]) -> bool {
+    maximise_within(problem, levels, EXACT)
 }
 
 /// As [`maximise`], until each gradient over its exposure is within `tolerance` of 0, or below it at level 0.
-pub fn maximise_within(problem: &Problem, levels: &mut [f64], tolerance: f64) {
+pub fn maximise_within(problem: &Problem, levels: &mut [f64], tolerance: f64) -> bool {
     thread_local!(static SOLVER: RefCell<Solver> = RefCell::default());
     assert_eq!(levels.len(), problem.exposures.len());
-    SOLVER.with_borrow_mut(|solver| solver.maximise(problem, levels, tolerance));
+    SOLVER.with_borrow_mut(|solver| solver.maximise(problem, levels, tolerance))
 }
 
 /// Working memory, kept from call to call. No value carries over.
@@ -46,7 +47,7 @@ struct Solver {
 }
 
 impl Solver {
-    fn maximise(&mut self, problem: &Problem, levels: &mut [f64], tolerance: f64) {
+    fn maximise(&mut self, problem: &Problem, levels: &mut [f64], tolerance: f64) -> bool {
         let Self { ascent, components, group_sizes, leaders, rows } = self;
         ascent.load(problem);
         components.clear();
@@ -68,13 +69,15 @@ impl Solver {
         rows.clear();
         rows.extend(0..problem.counts.len() as u32);
         let rows = by_set(rows, |row| components[problem.members[problem.entries(row as usize).start] as usize]);
+        let mut has_settled = true;
         for (members, rows) in by_set(leaders, |level| components[level as usize]).zip(rows) {
-            ascent.climb(problem, members, rows, levels, tolerance);
+            has_settled &= ascent.climb(problem, members, rows, levels, tolerance);
         }
 
         for (level, &leader) in ascent.columns.groups.iter().enumerate().rev() {
             levels[level] = levels[leader] / (group_sizes[leader] * problem.exposures[level]);
         }
+        has_settled
     }
 }
 
@@ -108,18 +111,25 @@ impl Ascent {
     }
 
     /// Solves one component.
-    fn climb(&mut self, problem: &Problem, members: &[u32], rows: &mut [u32], levels: &mut [f64], tolerance: f64) {
+    fn climb(
+        &mut self,
+        problem: &Problem,
+        members: &[u32],
+        rows: &mut [u32],
+        levels: &mut [f64],
+        tolerance: f64,
+    ) -> bool {
         let total: f64 = rows.iter().map(|&row| problem.counts[row as usize]).sum();
         if let &[only] = members {
             levels[only as usize] = total;
-            return;
+            return true;
         }
         self.start(problem, members, rows, levels, total);
         let mut newton_suffices = false;
         for round in 0..ROUNDS {
             let worst = self.check(problem, members, rows, levels);
             if worst <= tolerance {
-                return;
+                return true;
             }
             if !newton_suffices {
                 self.sweep(problem, levels, tolerance);
@@ -132,6 +142,7 @@ impl Ascent {
                 false
             };
         }
+        false
     }
 
     /// Scales the start to the total count, which the maximum has too, and sees that every row has a mean.

@@ -1,6 +1,6 @@
 //! A problem seen level by level, in units of expected counts, where every exposure is 1.
 
-use super::Problem;
+use super::problem::Problem;
 
 /// Weights that differ by less than this share of their size differ by rounding alone.
 const ROUNDING: f64 = 1e-11;

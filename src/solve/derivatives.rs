@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use super::Problem;
+use super::problem::Problem;
 
 /// A row's mean at given levels.
 pub fn mean(members: &[u32], weights: &[f64], levels: &[f64]) -> f64 {
@@ -19,6 +19,20 @@ pub fn gradient(problem: &Problem, levels: &[f64]) -> Vec<f64> {
         }
     }
     gradient
+}
+
+/// Per level: its part of the rows' counts.
+pub fn allocate(problem: &Problem, levels: &[f64]) -> Vec<f64> {
+    let mut counts = vec![0.0; levels.len()];
+    for (count, members, weights) in problem.rows() {
+        let ratio = count / mean(members, weights, levels).max(f64::MIN_POSITIVE);
+        for (&member, weight) in members.iter().zip(weights) {
+            counts[member as usize] += ratio * (weight * levels[member as usize]);
+        }
+    }
+    // The traces that keep rows from being empty are no counts.
+    counts.iter_mut().filter(|count| **count < 1e-9).for_each(|count| *count = 0.0);
+    counts
 }
 
 /// The observed information among the `chosen` levels: `Σ_rows count · weight_i · weight_k / mean²`.

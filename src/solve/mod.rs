@@ -4,6 +4,7 @@ mod ascent;
 mod columns;
 mod coordinate;
 mod derivatives;
+mod discount;
 mod newton;
 mod partition;
 mod problem;
@@ -12,6 +13,6 @@ mod tests;
 
 pub use ascent::{EXACT, maximise, maximise_within};
 pub use columns::groups;
-pub use derivatives::{gradient, information, mean};
+pub use derivatives::{allocate, gradient, information, mean};
 pub use partition::Partition;
 pub use problem::Problem;

@@ -42,6 +42,33 @@ impl Problem {
         self.weights.clear();
     }
 
+    /// Removes the entries of all other levels, and the same ones of `beside`. Joins the rows that have one level left.
+    pub fn keep_levels<T: Copy>(&mut self, live: &[bool], beside: &mut Vec<T>) {
+        let Self { exposures, counts, ends, members, weights } = self;
+        let mut lone_rows = vec![None; exposures.len()];
+        let (mut start, mut rows, mut kept) = (0, 0, 0);
+        for row in 0..counts.len() {
+            let first = kept;
+            for entry in std::mem::replace(&mut start, ends[row] as usize)..ends[row] as usize {
+                (members[kept], weights[kept], beside[kept]) = (members[entry], weights[entry], beside[entry]);
+                kept += usize::from(live[members[entry] as usize]);
+            }
+            let target = if kept == first + 1 { *lone_rows[members[first] as usize].get_or_insert(rows) } else { rows };
+            if target == rows {
+                (counts[rows], ends[rows]) = (counts[row], kept as u32);
+                rows += 1;
+            } else {
+                counts[target] += counts[row];
+                kept = first;
+            }
+        }
+        counts.truncate(rows);
+        ends.truncate(rows);
+        members.truncate(kept);
+        weights.truncate(kept);
+        beside.truncate(kept);
+    }
+
     /// The indices of a row's entries.
     pub fn entries(&self, row: usize) -> std::ops::Range<usize> {
         row.checked_sub(1).map_or(0, |before| self.ends[before] as usize)..self.ends[row] as usize

@@ -56,6 +56,34 @@ fn log_likelihood(problem: &Problem, levels: &[f64]) -> f64 {
     gain - problem.exposures.iter().zip(levels).map(|(exposure, level)| exposure * level).sum::<f64>()
 }
 
+#[test]
+fn a_solver_that_stops_at_its_limit_says_so() {
+    let problem = problem(&[3.0, 7.0], &[(10.0, &[(0, 1.0), (1, 0.3)]), (31.0, &[(0, 0.7), (1, 2.0)])]);
+    assert!(maximise(&problem, &mut [1.0; 2]));
+    assert!(!maximise_within(&problem, &mut [1.0; 2], -1.0));
+}
+
+#[test]
+fn the_gradient_and_the_information_match_finite_differences() {
+    let random = &mut Random::seed_from_u64(9);
+    for _ in 0..20 {
+        let problem = random_problem(random);
+        let levels: Vec<f64> = problem.exposures.iter().map(|_| random.random_range(1.0..50.0)).collect();
+        let all = Vec::from_iter(0..levels.len());
+        let (slopes, curvatures) = (gradient(&problem, &levels), information(&problem, &levels, &all));
+        for level in 0..levels.len() {
+            let [down, up] = [-1e-3, 1e-3].map(|step| {
+                let mut moved = levels.clone();
+                moved[level] += step;
+                (log_likelihood(&problem, &moved), gradient(&problem, &moved))
+            });
+            let is_near = |found: f64, difference: f64| (found - difference / 2e-3).abs() < 1e-4 * (1.0 + found.abs());
+            assert!(is_near(slopes[level], up.0 - down.0));
+            assert!(all.iter().all(|&other| is_near(curvatures[(other, level)], down.1[other] - up.1[other])));
+        }
+    }
+}
+
 fn plain_em(problem: &Problem, rounds: usize) -> Vec<f64> {
     let mut levels = vec![1.0; problem.exposures.len()];
     for _ in 0..rounds {

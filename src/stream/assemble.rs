@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::block::Line;
+use super::fields::Line;
 use super::gene_rows::{GeneRows, Run};
 use crate::data::{ExonCounts, LocalAxis, LocalCurve, add};
 use crate::reference::{Genes, Span};

@@ -3,28 +3,28 @@
 use anyhow::{Error, Result, bail, ensure};
 use bstr::ByteSlice;
 
-use super::VERSION;
-use super::fields::{Fields, excerpt};
-use super::fragment_rows::FragmentRows;
+use super::fields::{Fields, Line, excerpt};
+use super::fragment_rows::{FragmentRows, Scratch};
 use super::gene_rows::GeneRows;
 use super::isoform_rows::IsoformRows;
 use crate::data::{Axis, Unit};
 
-/// A line number: from 0 within a block, and from 1 within the stream.
-pub type Line = u32;
+const KINDS: &str =
+    "nurd meta tally isoform circular exon bin numbering class cell window junction length learned gbc lbc end";
 
-const KINDS: [&str; 13] =
-    ["nurd", "meta", "tally", "isoform", "exon", "bin", "numbering", "class", "cell", "length", "gbc", "lbc", "end"];
+/// The format version, in the first row. Version 1 has one class or cell in a row, and no windows or junctions.
+pub const VERSION: u64 = 2;
 
 /// The rows of which a stream has few.
 pub enum Row {
     Start,
     Meta(String, String),
     Tally(Unit, String, u64),
-    Numbering { checksum: String, classes: u64 },
+    Numbering { checksum: String, has_classes: bool },
     Length(usize, u64),
     WithoutBases(u64),
     Global(Axis, f64, f64),
+    Learned(String, f64),
     End,
 }
 
@@ -55,9 +55,9 @@ impl Block {
         if block.unterminated {
             text.push(b'\n');
         }
-        let mut fields = Fields::new(&text);
+        let (mut fields, mut scratch) = (Fields::new(&text), with_fragments.then(Scratch::default));
         while fields.offset() < text.len() {
-            if let Err(error) = block.parse_row(&text, &mut fields, with_fragments) {
+            if let Err(error) = block.parse_row(&text, &mut fields, scratch.as_mut()) {
                 block.error = Some(error);
                 block.unterminated &= text[fields.offset()..].find_iter("\n").count() <= 1;
                 break;
@@ -68,7 +68,8 @@ impl Block {
         Self { text, ..block }
     }
 
-    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, with_fragments: bool) -> Result<()> {
+    /// Without `scratch`, the `fragment` model's rows are passed over.
+    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, scratch: Option<&mut Scratch>) -> Result<()> {
         let (start, line) = (fields.offset(), self.lines);
         let kind = fields.bytes().trim_ascii();
         if kind.starts_with(b"#") || kind.is_empty() && fields.is_done() {
@@ -78,12 +79,16 @@ impl Block {
         self.first_row.get_or_insert_with(|| (line, first_word(kind) == b"nurd"));
         ensure!(self.end.is_none(), after_end(first_word(kind) == b"nurd"));
         match kind {
-            b"class" | b"cell" if !with_fragments => {
-                fields.skip_row();
-                return Ok(());
-            }
-            b"class" => self.fragments.parse_class(line, fields)?,
-            b"cell" => self.fragments.parse_cell(line, fields)?,
+            b"class" | b"cell" | b"window" | b"junction" => match (kind, scratch) {
+                (_, None) => {
+                    fields.skip_row();
+                    return Ok(());
+                }
+                (b"class", Some(scratch)) => self.fragments.parse_class(line, fields, scratch)?,
+                (b"cell", Some(scratch)) => self.fragments.parse_cells(line, fields, scratch)?,
+                (b"window", Some(scratch)) => self.fragments.parse_windows(line, fields, scratch)?,
+                (_, Some(scratch)) => self.fragments.parse_junctions(line, fields, scratch)?,
+            },
             b"exon" => self.genes.parse_exon(line, fields)?,
             b"lbc" => self.genes.parse_local(line, fields)?,
             b"bin" => self.genes.parse_bin(line, fields)?,
@@ -116,7 +121,7 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"nurd" => {
             let version = fields.count("format version")?;
             ensure!(version <= VERSION, "the stream has format version {version}, newer than this NURD's {VERSION}");
-            ensure!(version == VERSION, "there is no format version {version}");
+            ensure!(version > 0, "there is no format version {version}");
             Row::Start
         }
         b"meta" => {
@@ -130,9 +135,10 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
         b"tally" => {
             Row::Tally(fields.choice("unit", &Unit::NAMES)?, fields.text("fate")?.into(), fields.count("count")?)
         }
-        b"numbering" => {
-            Row::Numbering { checksum: fields.text("checksum")?.into(), classes: fields.count("number of classes")? }
-        }
+        b"numbering" => Row::Numbering {
+            checksum: fields.text("checksum")?.into(),
+            has_classes: fields.count("mark for classes")? > 0,
+        },
         b"length" => Row::Length(fields.integer("length", 0, u16::MAX.into())? as usize, fields.count("count")?),
         b"no_seq" => Row::WithoutBases(fields.count("count")?),
         b"gbc" => {
@@ -140,12 +146,13 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
             let knot = if axis == Axis::Bin { fields.integer("bin", 1, 10)? as f64 } else { fields.number("knot")? };
             Row::Global(axis, knot + 0.0, fields.weight()?)
         }
+        b"learned" => Row::Learned(fields.text("name")?.into(), fields.number("value")?),
         b"end" => Row::End,
         b"endnurd" => bail!(after_end(true)),
         b"" => bail!("the first column, which names the kind of row, is empty"),
         _ => {
             let word = first_word(kind);
-            if let Some(known) = KINDS.iter().find(|known| word.eq_ignore_ascii_case(known.as_bytes())) {
+            if let Some(known) = KINDS.split(' ').find(|known| word.eq_ignore_ascii_case(known.as_bytes())) {
                 ensure!(word == known.as_bytes(), "the kind of row is {:?}; write it as `{known}`", excerpt(word));
                 bail!("columns must be separated by tabs: {:?}", excerpt(kind));
             }

@@ -6,6 +6,9 @@ use bstr::ByteSlice;
 use crate::data::LARGEST_WEIGHT;
 use crate::reference::{Position, Strand};
 
+/// A line number: from 0 within a block, and from 1 within the stream.
+pub type Line = u32;
+
 /// Doubles, which awk and R compute in, hold whole numbers up to here.
 pub const LARGEST_COUNT: u64 = 1 << 53;
 
@@ -27,12 +30,24 @@ impl<'a> Fields<'a> {
         self.at
     }
 
+    /// All text from the cursor on.
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text[self.at..]
+    }
+
+    /// Passes a column of this length.
+    #[inline]
+    pub fn pass(&mut self, length: usize) {
+        self.at += length + usize::from(self.text[self.at + length] == b'\t');
+    }
+
     /// The next column; empty past the last.
     #[inline]
     pub fn bytes(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
         let length = rest.iter().position(|&byte| byte == b'\t' || byte == b'\n').unwrap_or(0);
-        self.at += length + usize::from(rest[length] == b'\t');
+        self.pass(length);
         &rest[..length]
     }
 
@@ -41,7 +56,7 @@ impl<'a> Fields<'a> {
     pub fn long_bytes(&mut self) -> &'a [u8] {
         let rest = &self.text[self.at..];
         let length = memchr::memchr2(b'\t', b'\n', rest).unwrap_or(0);
-        self.at += length + usize::from(rest[length] == b'\t');
+        self.pass(length);
         &rest[..length]
     }
 
@@ -69,7 +84,7 @@ impl<'a> Fields<'a> {
         let rest = &self.text[self.at..];
         let (value, length) = digits(rest);
         if (1..=16).contains(&length) && matches!(rest[length], b'\t' | b'\n') && (least..=most).contains(&value) {
-            self.at += length + usize::from(rest[length] == b'\t');
+            self.pass(length);
             return Ok(value);
         }
         spelled_integer(what, self.bytes(), least, most)
@@ -140,28 +155,8 @@ impl<'a> Fields<'a> {
 
 /// The value and the number of the leading digits. The value holds for up to 19.
 #[inline(always)]
-fn digits(bytes: &[u8]) -> (u64, usize) {
-    let (mut value, mut length) = bytes.first_chunk().map_or((0, 0), |word| eight_digits(u64::from_le_bytes(*word)));
-    if (1..8).contains(&length) {
-        return (value, length);
-    }
-    while let Some(digit @ 0..=9) = bytes.get(length).map(|byte| byte.wrapping_sub(b'0')) {
-        value = value.wrapping_mul(10).wrapping_add(digit.into());
-        length += 1;
-    }
-    (value, length)
-}
-
-/// The same for eight bytes at once, since a loop mispredicts where each number ends.
-#[inline(always)]
-fn eight_digits(word: u64) -> (u64, usize) {
-    const EACH: u64 = u64::from_le_bytes([1; 8]);
-    let digits = word ^ (EACH * u64::from(b'0'));
-    let length = ((digits.wrapping_add(EACH * (0x80 - 10)) | digits) & (EACH * 0x80)).trailing_zeros() / 8;
-    let digits = digits.unbounded_shl(64 - 8 * length);
-    let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
-    let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
-    (fours.wrapping_mul(10_000 << 32 | 1) >> 32, length as usize)
+pub fn digits(bytes: &[u8]) -> (u64, usize) {
+    atoi::FromRadix10::from_radix_10(&bytes[..bytes.len().min(19)])
 }
 
 /// Takes the first item off a list such as `12-15,19`, as its first and last number.
@@ -214,16 +209,4 @@ pub fn wrong(what: &str, field: &[u8], expected: &str) -> Error {
 
 pub fn excerpt(field: &[u8]) -> &bstr::BStr {
     field[..field.len().min(60)].as_bstr()
-}
-
-#[test]
-fn digits_end_at_any_other_byte() {
-    for (length, after) in (0..=19).flat_map(|length| (0..=u8::MAX).map(move |after| (length, after))) {
-        let number = &"9081726354999000123"[..length];
-        let text = [number.as_bytes(), &[after], b"12345678"].concat();
-        if !after.is_ascii_digit() {
-            assert_eq!(digits(&text), (number.parse().unwrap_or(0), length));
-            assert_eq!(digits(&text[..=length]), digits(&text));
-        }
-    }
 }

@@ -3,8 +3,7 @@
 use anyhow::{Result, ensure};
 use bstr::ByteSlice;
 
-use super::block::Line;
-use super::fields::{Fields, STRANDS, choose};
+use super::fields::{Fields, Line, STRANDS, choose};
 use crate::data::{LocalAxis, Oriented};
 use crate::reference::{Position, Span, Strand};
 

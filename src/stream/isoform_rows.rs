@@ -6,8 +6,7 @@ use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
 
-use super::block::Line;
-use super::fields::{Fields, STRANDS, spelled_integer, take_range, wrong};
+use super::fields::{Fields, Line, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
 use super::row_text::Text;
 use crate::reference::{Genes, GenesBuilder, Labels, NewIsoform, Span, Strand};

@@ -1,22 +1,26 @@
 //! Reads a stream: blocks are parsed in parallel and taken in in order.
 
 use std::io;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
 
 use super::assemble::Directory;
-use super::block::{Block, Line, Row, after_end};
-use super::fragment_rows::{FragmentRows, checksum};
+use super::block::{Block, Row, after_end};
+use super::contents::Stream;
+use super::fields::Line;
+use super::fragment_rows::{FragmentRows, by_locus, checksum};
 use super::gene_rows::GeneRows;
 use super::isoform_rows::{Isoforms, check_ids_differ};
 use super::text::Text;
-use super::{CANNOT_WRITE, Stream};
-use crate::data::FragmentCounts;
+use super::write::CANNOT_WRITE;
+use crate::data::{FragmentCounts, FragmentTotals};
 use crate::io::{Input, alongside};
+use crate::reference::loci::Loci;
 
 const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
-const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd<TAB>1`; nurd-count makes one";
+const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd` and a version; nurd-count makes one";
 
 /// Receives the stream so far, and whole rows of its text.
 pub type CopyRows<'a> = &'a mut dyn FnMut(&Stream, &[u8]) -> io::Result<()>;
@@ -80,14 +84,13 @@ struct Gathered {
     skipped: bool,
     isoforms: Isoforms,
     genes: Vec<GeneRows>,
-    fragments: FragmentRows,
-    /// Their lengths and the count without SEQ.
-    totals: FragmentCounts,
-    numbering: Option<(Line, String, u64)>,
+    fragments: Vec<FragmentRows>,
+    totals: FragmentTotals,
+    numbering: Option<(Line, String, bool)>,
 }
 
 impl Gathered {
-    fn add(&mut self, block: Block) -> Result<()> {
+    fn add(&mut self, mut block: Block) -> Result<()> {
         let first_line = self.lines + 1;
         self.lines = first_line.checked_add(block.lines).context("the stream has over 2^32 lines")? - 1;
         if let Some((line, is_start)) = block.first_row {
@@ -104,7 +107,9 @@ impl Gathered {
         self.stream.unknown.extend(block.unknown);
         self.isoforms.append(block.isoforms, first_line);
         self.genes.push(GeneRows { first_line, ..block.genes });
-        self.fragments.append(block.fragments, first_line)
+        block.fragments.first_line = first_line;
+        self.fragments.push(block.fragments);
+        Ok(())
     }
 
     fn add_row(&mut self, line: Line, row: Row) -> Result<()> {
@@ -118,8 +123,8 @@ impl Gathered {
                 ensure!(*earlier == value, "{key} is {value:?} here, but {earlier:?} in an earlier `meta` row");
             }
             Row::Tally(unit, fate, count) => add(self.stream.tallies.entry((unit, fate)).or_default(), count),
-            Row::Numbering { checksum, classes } => {
-                let earlier = self.numbering.replace((line, checksum, classes));
+            Row::Numbering { checksum, has_classes } => {
+                let earlier = self.numbering.replace((line, checksum, has_classes));
                 ensure!(earlier.is_none(), "a second `numbering` row; add streams up with nurd-merge");
             }
             Row::Length(length, count) => {
@@ -128,6 +133,10 @@ impl Gathered {
                 add(&mut lengths[length], count);
             }
             Row::WithoutBases(count) => add(&mut self.totals.without_bases, count),
+            Row::Learned(name, value) => {
+                let earlier = *self.stream.learned.0.entry(name.clone()).or_insert(value);
+                ensure!(earlier == value, "{name} is {value} here, but {earlier} in an earlier `learned` row");
+            }
             Row::Global(axis, knot, weight) => {
                 let knots = self.stream.global.get_or_insert_default().axes.entry(axis).or_default();
                 match knots.binary_search_by(|(other, _)| other.total_cmp(&knot)) {
@@ -150,7 +159,8 @@ impl Gathered {
 
         let (genes, lines, reordered) = self.isoforms.finish(self.numbering.is_some())?;
         // A stream that was counted without a class is not one from which the classes were taken out.
-        let has_fragments = self.fragments.has_classes() || matches!(self.numbering, Some((_, _, 0)));
+        let has_fragments =
+            self.fragments.iter().any(FragmentRows::has_classes) || matches!(self.numbering, Some((_, _, false)));
         let fragments = || {
             check_ids_differ(&genes, &lines)?;
             if !has_fragments || self.skipped {
@@ -163,10 +173,8 @@ impl Gathered {
                      count again with the new annotation"
                 );
             }
-            let (classes, cells) = self.fragments.resolve(&genes)?;
-            let mut counts = FragmentCounts { classes, cells, ..self.totals };
-            counts.canonicalise();
-            Ok(Some(counts))
+            let loci = Arc::new(Loci::new(&genes)?);
+            Ok(Some(FragmentCounts { by_locus: by_locus(self.fragments, &genes, &loci)?, loci, totals: self.totals }))
         };
         let by_gene = || {
             let directory = Directory::new(&genes);
@@ -175,6 +183,6 @@ impl Gathered {
         };
         let (fragments, by_gene) = rayon::join(fragments, by_gene);
         let (fragments, (local, exons)) = (fragments?, by_gene?);
-        Ok(Stream { genes, exons, fragments, local, reordered, ..stream })
+        Ok(Stream { genes: Arc::new(genes), exons, fragments, local, reordered, ..stream })
     }
 }

@@ -1,26 +1,46 @@
 //! Writes a stream, or the rows that a filter adds to one.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::assemble::Directory;
-use super::fragment_rows::checksum;
+use super::block::VERSION;
+use super::contents::Stream;
+use super::fragment_rows::{checksum, write_locus};
 use super::isoform_rows::{write_circular, write_isoform};
 use super::row_text::Text;
-use super::{Stream, VERSION};
-use crate::data::{Axis, FragmentSource, GlobalCurve, LocalAxis, LocalCurve, Unit};
+use crate::data::{
+    Axis, FragmentCounts, FragmentTotals, GlobalCurve, Learned, LocalAxis, LocalCurve, LocusCounts, Oriented, Unit,
+};
 use crate::io::write_chunks;
 use crate::reference::Genes;
 
+pub const CANNOT_WRITE: &str = "cannot write the stream";
+
+/// The `fragment` model's counts, however they are held.
+pub struct FragmentSource<'a> {
+    pub totals: &'a FragmentTotals,
+    pub loci: usize,
+    /// A locus's contig and counts.
+    pub locus: &'a (dyn Fn(usize) -> (usize, Cow<'a, LocusCounts>) + Sync),
+}
+
 impl Stream {
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        self.write_with(self.fragments.as_ref(), out)
+        let Some(FragmentCounts { loci, by_locus, totals }) = &self.fragments else {
+            return self.write_with(None, out);
+        };
+        let locus = |locus: usize| (loci.loci[locus].contig, Cow::Borrowed(&by_locus[locus]));
+        self.write_with(Some(FragmentSource { totals, loci: by_locus.len(), locus: &locus }), out)
     }
 
     /// With these counts of the `fragment` model in place of its own.
-    pub fn write_with(&self, fragments: Option<&impl FragmentSource>, out: impl Write) -> io::Result<()> {
+    pub fn write_with(&self, fragments: Option<FragmentSource>, out: impl Write) -> io::Result<()> {
         let mut rows = Rows(out);
-        writeln!(rows.0, "nurd\t{VERSION}")?;
+        // The versions differ only in the `fragment` model's rows.
+        writeln!(rows.0, "nurd\t{}", if fragments.is_some() { VERSION } else { 1 })?;
         rows.meta(self.meta.iter().map(|(key, value)| (&**key, &**value)))?;
         rows.each(&Vec::from_iter(&self.tallies), 1, |text, _, ((unit, fate), count)| {
             text.row("tally").choice(*unit, &Unit::NAMES).text(fate).integer(**count).end();
@@ -29,6 +49,7 @@ impl Stream {
         write_circular(&mut rows.0, &self.genes)?;
         rows.exons(self)?;
         fragments.into_iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
+        rows.learned(&self.learned)?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;
         self.local.iter().try_for_each(|curves| rows.local(&self.genes, curves))?;
         rows.0.write_all(&self.unknown)?;
@@ -42,6 +63,10 @@ pub struct Rows<W>(pub W);
 impl<W: Write> Rows<W> {
     pub fn meta<'a>(&mut self, entries: impl IntoIterator<Item = (&'a str, &'a str)>) -> io::Result<()> {
         entries.into_iter().try_for_each(|(key, value)| writeln!(self.0, "meta\t{key}\t{value}"))
+    }
+
+    pub fn learned(&mut self, learned: &Learned) -> io::Result<()> {
+        learned.0.iter().try_for_each(|(name, value)| writeln!(self.0, "learned\t{name}\t{value}"))
     }
 
     pub fn global(&mut self, curve: &GlobalCurve) -> io::Result<()> {
@@ -81,7 +106,7 @@ impl<W: Write> Rows<W> {
     fn exons(&mut self, Stream { genes, exons, .. }: &Stream) -> io::Result<()> {
         self.each(exons, 16, |text, gene, counts| {
             let gene = &genes.genes[gene];
-            for &(span, reads) in &counts.exons {
+            for &(span, reads) in counts.exons.iter().filter(|(_, reads)| *reads != Oriented::default()) {
                 text.row("exon")
                     .text(&gene.id)
                     .location(genes, gene)
@@ -95,30 +120,21 @@ impl<W: Write> Rows<W> {
         })
     }
 
-    fn fragments<S: FragmentSource>(&mut self, genes: &Genes, counts: &S) -> io::Result<()> {
-        let ((lengths, without_bases), (classes, groups)) = (counts.totals(), counts.sizes());
-        writeln!(self.0, "numbering\t{}\t{classes}\nno_seq\t{without_bases}", checksum(genes))?;
-        self.each(lengths, 1, |text, length, &count| {
+    fn fragments(&mut self, genes: &Genes, FragmentSource { totals, loci, locus }: FragmentSource) -> io::Result<()> {
+        let has_classes = AtomicBool::new(false);
+        self.in_ranges(loci, 64, |text, range| {
+            for (contig, counts) in range.map(locus) {
+                has_classes.fetch_or(!counts.classes.is_empty(), Relaxed);
+                write_locus(text, genes, contig, &counts);
+            }
+        })?;
+        self.each(&totals.lengths, 1, |text, length, &count| {
             if count > 0 {
                 text.row("length").integer(length as u64).integer(count).end();
             }
         })?;
-        self.in_ranges(classes, 1, |text, range| {
-            counts.visit_classes(range, |count, places| {
-                text.row("class").integer(count);
-                places.for_each(|place| text.place(genes, place));
-                text.end();
-            });
-        })?;
-        self.in_ranges(groups, S::GROUP_SIZE, |text, range| {
-            counts.visit_cells(range, |cell| {
-                text.row("cell").text(&genes.contigs[cell.contig as usize]).integer(cell.start.one_based());
-                for &count in cell.ends.as_flattened() {
-                    text.integer(count);
-                }
-                text.integer(cell.gc[0]).integer(cell.gc[1]).end();
-            });
-        })
+        let has_classes = u8::from(has_classes.into_inner());
+        writeln!(self.0, "no_seq\t{}\nnumbering\t{}\t{has_classes}", totals.without_bases, checksum(genes))
     }
 
     fn each<T: Sync>(

@@ -13,6 +13,7 @@ mod matrix;
 mod merge;
 mod mirror;
 mod papers;
+mod released;
 mod report;
 mod results;
 mod stages;

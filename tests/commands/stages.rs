@@ -45,7 +45,7 @@ fn filters_only_add_rows() {
     let added = output.strip_prefix(input.strip_suffix("end\n").unwrap()).unwrap();
     let mut kinds: Vec<&str> = added.lines().map(|row| row.split('\t').next().unwrap()).collect();
     kinds.dedup();
-    assert_eq!(kinds, ["meta", "gbc", "lbc", "end"]);
+    assert_eq!(kinds, ["meta", "learned", "gbc", "learned", "lbc", "end"]);
     assert!(folder.output("nurd-gbc fitted | nurd-lbc") == output);
     assert!(folder.run("nurd-solve fitted").stderr.contains("such as \"mine\", are not used: 1"));
 }

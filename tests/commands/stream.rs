@@ -8,7 +8,7 @@ use crate::support::{Folder, rows};
 
 /// Every kind of row, as the commands write them. Gene B lies on two contigs.
 const STREAM: &str = "\
-nurd\t1
+nurd\t2
 meta\treads\t200000
 meta\tsample\tliver 1
 tally\trecords\tcounted\t200000
@@ -20,14 +20,17 @@ exon\tA\tchr1\t+\t101\t200\t300\t0
 exon\tA\tchr1\t+\t301\t400\t100\t0
 exon\tB\tchr1\t-\t99001\t100000\t100000\t0
 exon\tB\tchr2\t.\t1\t500\t20\t30
-numbering\tCHECKSUM\t3
-no_seq\t2
-length\t80\t7
-class\t300\tchr1\t+\tB\t0\t150\t.\t0\t1-2
 class\t4\tchr1\t+\tL\t1\t250\t.\t0\t.
+class\t300,,7\tchr1\t+,,-\tB\t0\t150,+10,.\t.,,190\t0\t1-2
+cell\tchr1\t101,+25,,\t300,0\t0\t290,1\t1,0\t15000,0\t14000,40
 class\t100000\tchr1\t-\tB\t0\t99100\t99300\t200\t3\tchr2\t+\tR\t0\t.\t400\t0\t4
-cell\tchr1\t101\t300\t0\t290\t1\t15000\t14000
+window\tchr1\t494,+512\t2,0\t0\t0,1\t0
+junction\tchr1\t99101\t100\t9
 cell\tchr2\t1\t0\t0\t1\t0\t0\t40
+length\t80\t7
+no_seq\t2
+numbering\tCHECKSUM\t1
+learned\tdna\t0.0001
 gbc\tbin\t1\t0.5
 gbc\tbin\t10\t1.5
 gbc\tfive\t-3\t0.001
@@ -71,8 +74,9 @@ fn edited_streams_mean_the_same() {
         clean.trim_end().into(),
         format!("\u{feff}# a comment\n\n{}\n", clean.replace("\nexon", "\n\t\t\nexon")),
         clean.replace("100000", "1e+05").replace("200000", "2e5").replace("\t300\t", "\t300.0\t"),
-        clean.replace("101-200,301-400", "301-400,101-150,151-200,").replace("1-2\n", "1,2\n"),
-        clean.replace("class\t300\t", "class\t100\tchr1\t+\tB\t0\t150\t.\t0\t1-2\nclass\t200\t"),
+        clean.replace("101-200,301-400", "301-400,101-150,151-200,").replace("1-2\n", "1,+1\n"),
+        clean.replace("class\t300,,", "class\t100\tchr1\t+\tB\t0\t150\t.\t0\t1-2\nclass\t200,300,"),
+        Folder::new().write("s", &clean).output("awk -f \"$NURD/examples/swaps/unpack.awk\" s"),
         clean.replace("301\t400\t100\t0", "301\t400\t60\t0\nexon\tA\tchr1\t+\t301\t400\t40\t0"),
         clean.replace("1-500\t\t4", "1-500"),
         each_row(&clean, |row| pad(row, "\t")),
@@ -90,9 +94,9 @@ fn edited_streams_mean_the_same() {
 #[test]
 fn bad_values_are_refused_with_their_line() {
     let cases = [
-        ("nurd\t1", "nurd\t2", "line 1: the stream has format version 2, newer"),
-        ("nurd\t1", "nurd,1", "line 1: columns must be separated by tabs"),
-        ("nurd\t1\n", "", "line 1: this is not a NURD stream"),
+        ("nurd\t2", "nurd\t3", "line 1: the stream has format version 3, newer"),
+        ("nurd\t2", "nurd,2", "line 1: columns must be separated by tabs"),
+        ("nurd\t2\n", "", "line 1: this is not a NURD stream"),
         ("reads\t200000", "reads\t-1", "line 2: the count is \"-1\""),
         ("records", "lines", "line 4: the unit is \"lines\""),
         ("101-200,301", "101-310,301", "line 5: the isoform's exons overlap"),
@@ -111,29 +115,37 @@ fn bad_values_are_refused_with_their_line() {
         ("exon\tB\tchr2", "exon\tB\tchr3", "line 12: gene B has no isoform on this strand of contig chr3"),
         ("exon\tB\tchr2\t.\t", "exon B chr2 . ", "line 12: columns must be separated by tabs"),
         ("exon\tB\tchr2", "Exon\tB\tchr2", "line 12: the kind of row is \"Exon\"; write it as `exon`"),
-        ("no_seq\t2", "bin\tA\t1\t5\t0", "line 14: gene A has several isoforms"),
-        ("no_seq\t2", "bin\tA\t11\t5\t0", "line 14: the bin is \"11\""),
-        ("no_seq\t2", "meta\tsample\tother", "line 14: sample is \"other\" here"),
-        ("\t1-500\t", "\t1-501\t", "line 13: `isoform` rows were added, removed or changed"),
-        ("isoform\tA.2\tA\tchr1\t+\t101-200\tALPHA\t2\n", "", "line 12: `isoform` rows were added, removed"),
-        ("\t1-2\n", "\t1-4\n", "line 16: there is no isoform number 4 on contig chr1"),
-        ("\t1-2\n", "\t9\n", "line 16: there is no isoform number 9"),
-        ("\t1-2\n", "\t2,1\n", "line 16: the list of isoforms"),
-        ("\t1-2\n", "\t1-4000000000\n", "line 16: the classes name too many isoforms"),
-        ("150\t.", ".\t.", "line 16: neither end"),
-        ("cell\tchr2", "cell\tchr9", "line 20: no isoform lies on contig chr9"),
-        ("\t0\t40\n", "\t0\t101\n", "line 20: the GC total is \"101\""),
-        ("1\t0.5", "1\t-0.5", "line 21: the weight is \"-0.5\""),
-        ("1\t0.5", "1\tinf", "line 21: the weight is \"inf\""),
-        ("bin\t10", "bin\t1", "line 22: knot 1 has another weight"),
-        ("five", "colour", "line 23: the axis is \"colour\""),
+        ("no_seq\t2", "bin\tA\t1\t5\t0", "line 21: gene A has several isoforms"),
+        ("no_seq\t2", "bin\tA\t11\t5\t0", "line 21: the bin is \"11\""),
+        ("no_seq\t2", "meta\tsample\tother", "line 21: sample is \"other\" here"),
+        ("\t1-500\t", "\t1-501\t", "line 22: `isoform` rows were added, removed or changed"),
+        ("isoform\tA.2\tA\tchr1\t+\t101-200\tALPHA\t2\n", "", "line 21: `isoform` rows were added, removed"),
+        ("\t1-2\n", "\t1-4\n", "line 14: there is no isoform number 4 on contig chr1"),
+        ("\t1-2\n", "\t9\n", "line 14: there is no isoform number 9"),
+        ("\t1-2\n", "\t2,1\n", "line 14: the list of isoforms"),
+        ("\t1-2\n", "\t1-4000000000\n", "line 14: the classes name too many isoforms"),
+        ("250\t.", ".\t.", "line 13: neither end"),
+        ("150,+10", "+150,+10", "line 14: the left end is \"+150\", but must be a step from a number"),
+        ("150,+10", "150,x", "line 14: the left end is \"x\""),
+        ("150,+10", "150,150,+10", "line 14: the list of the left end has 4 items, but the row's first has 3"),
+        ("150,+10", "150,+5000", "line 14: the class at chr1:5150 lies outside its isoforms"),
+        ("+,,-", "+,,x", "line 14: the strand is \"x\", but must be one of + -"),
+        ("494,+512", "494,+4294967295", "line 17: the start is \"+4294967295\""),
+        ("494,+512", "494,200000", "line 17: chr1:200000 lies past the last isoform"),
+        ("dna\t0.0001", "dna\tmuch", "line 23: the value is \"much\""),
+        ("cell\tchr2", "cell\tchr9", "line 19: no isoform lies on contig chr9"),
+        ("\t0\t40\n", "\t0\t101\n", "line 19: the GC total is \"101\""),
+        ("1\t0.5", "1\t-0.5", "line 24: the weight is \"-0.5\""),
+        ("1\t0.5", "1\tinf", "line 24: the weight is \"inf\""),
+        ("bin\t10", "bin\t1", "line 25: knot 1 has another weight"),
+        ("five", "colour", "line 26: the axis is \"colour\""),
         ("0.001", "0", "all `gbc` weights of an axis are 0"),
-        ("exon\t301", "exon\t302", "line 24: no exon of gene A starts at 302"),
-        ("tilt\t1\t1.125", "exon\t301\t1", "line 25: gene A has another weight"),
-        ("\nend\n", "\n", "line 27: the stream has no `end` row"),
-        ("\nend\n", "\nend\ngbc\tbin\t2\t1\n", "line 29: a row follows the `end` row"),
-        ("\nend\n", "\nend\nnurd\t1\n", "line 29: a second stream starts here"),
-        ("\nend\n", "\nnurd\t1\nend\n", "line 28: a second stream starts here"),
+        ("exon\t301", "exon\t302", "line 27: no exon of gene A starts at 302"),
+        ("tilt\t1\t1.125", "exon\t301\t1", "line 28: gene A has another weight"),
+        ("\nend\n", "\n", "line 30: the stream has no `end` row"),
+        ("\nend\n", "\nend\ngbc\tbin\t2\t1\n", "line 32: a row follows the `end` row"),
+        ("\nend\n", "\nend\nnurd\t1\n", "line 32: a second stream starts here"),
+        ("\nend\n", "\nnurd\t1\nend\n", "line 31: a second stream starts here"),
     ];
     for (good, bad, message) in cases {
         let error = rewritten(example().replacen(good, bad, 1)).expect_err(bad);
@@ -152,7 +164,7 @@ fn a_stream_cut_anywhere_is_refused() {
     folder.write("s", clean);
     for command in ["nurd-gbc", "nurd-lbc", "nurd-solve", "nurd-merge"] {
         folder.refuses(&format!("head -12 s | {command}"), "stdin: line 12: the stream has no `end` row");
-        folder.refuses(&format!("cat s s | {command}"), "line 29: a second stream");
+        folder.refuses(&format!("cat s s | {command}"), "line 32: a second stream");
         folder.refuses(&format!("{command} /dev/null"), "empty");
         folder.refuses(&format!("{command} absent"), "absent: No such file");
     }
@@ -169,7 +181,7 @@ fn lines_are_counted_across_blocks() {
         let long = example().replace("remark", &(filler + "remark")).replace('\n', "\r\n");
         assert_eq!(rows(&rewritten(&*long).unwrap(), "note").len(), 80_000);
         let error = rewritten(long.replace("remark", "exon")).unwrap_err();
-        assert!(error.contains("line 80028: "), "{error}");
+        assert!(error.contains("line 80031: "), "{error}");
     }
 }
 
@@ -202,13 +214,13 @@ proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn the_order_of_rows_means_nothing(order in Just(Vec::from_iter(1..27usize)).prop_shuffle()) {
+    fn the_order_of_rows_means_nothing(order in Just(Vec::from_iter(1..30usize)).prop_shuffle()) {
         let clean = example();
         let lines: Vec<&str> = clean.split_inclusive('\n').collect();
         let mut isoforms = 4..;
         let keep_isoforms_in_order = |line| if (4..8).contains(&line) { isoforms.next().unwrap() } else { line };
         let shuffled: String = order.into_iter().map(keep_isoforms_in_order).map(|line| lines[line]).collect();
-        prop_assert_eq!(rewritten(format!("nurd\t1\n{shuffled}end\n")), Ok(clean));
+        prop_assert_eq!(rewritten(format!("nurd\t2\n{shuffled}end\n")), Ok(clean));
     }
 
     #[test]

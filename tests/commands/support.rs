@@ -68,6 +68,12 @@ pub fn column(table: &str, name: &str) -> BTreeMap<String, f64> {
     rows.map(|row| (row[0].to_string(), row[index].parse().unwrap())).collect()
 }
 
+/// The `class`, `cell`, `window` or `junction` rows of a stream with one item in each, as docs/stream.md unpacks them.
+pub fn items(stream: &str, kind: &str) -> Vec<Vec<String>> {
+    let unpacked = Folder::new().write("s", stream).output("awk -f \"$NURD/examples/swaps/unpack.awk\" s");
+    rows(&unpacked, kind).iter().map(|row| row.iter().map(|&it| it.into()).collect()).collect()
+}
+
 /// The rows of one kind in a stream, without their first column.
 pub fn rows<'a>(stream: &'a str, kind: &str) -> Vec<Vec<&'a str>> {
     let rows = stream.lines().filter_map(|line| line.strip_prefix(kind)?.strip_prefix('\t'));

@@ -84,11 +84,6 @@ impl Fits {
         start
     }
 
-    /// Frees what only [`Self::intern`] needs.
-    pub fn close(&mut self) {
-        self.starts = HashTable::new();
-    }
-
     #[inline]
     pub fn places(&self, first: Site, number: u32) -> impl Iterator<Item = (Site, Isoforms<'_>)> {
         let (mut rest, mut first) = (at(&self.words, number), Some(first));

@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 
 use super::trim::Trimmed;
 use crate::counter::junctions::Junctions;
-use crate::reference::loci::{LONGEST_FRAGMENT, Locus, Segment, TRIM, with_flanks};
-use crate::reference::{Genes, Position, Span};
+use crate::reference::grid::{LONGEST_FRAGMENT, Segment, TRIM};
+use crate::reference::loci::{Locus, with_flanks};
+use crate::reference::{BySide, Genes, Position, Span, Strand};
 
 /// An isoform's exon; the outer ones include the flanks.
 #[derive(Clone, Copy)]
@@ -23,8 +24,9 @@ struct Exon {
 #[derive(Clone, Copy)]
 pub struct Match {
     pub isoform: u32,
-    /// From the `[left, right]` end to the isoform's end on the same side, before trimming.
-    pub to_tip: [i32; 2],
+    pub strand: Strand,
+    /// From each end to the isoform's end on the same side, before trimming.
+    pub to_tip: BySide<i32>,
     pub length: i32,
 }
 
@@ -46,8 +48,8 @@ pub struct Index {
     overlaps: Vec<u32>,
     /// Isoform by isoform, with an empty one at the end.
     exons: Vec<Exon>,
-    /// Number in the annotation, and length.
-    isoforms: Vec<(u32, i32)>,
+    /// Number in the annotation, length and strand.
+    isoforms: Vec<(u32, i32, Strand)>,
     /// Made when a spliced fragment first fits nothing.
     junctions: OnceLock<Junctions>,
 }
@@ -108,7 +110,7 @@ impl Index {
             }
             let (last, flanked) = (exons.len() - 1, with_flanks(genes.isoforms[number as usize].span()));
             (exons[first].span.start, exons[last].span.end) = (flanked.start, flanked.end);
-            isoforms.push((number, offset as i32));
+            isoforms.push((number, offset as i32, genes.strand_of(number as usize)));
         }
 
         let mut facts = Vec::with_capacity(segments.len() + 1);
@@ -118,7 +120,7 @@ impl Index {
                 next.unspliced_to = next.unspliced_to.max(primary.span.end);
             }
             facts.push(next);
-            next.first_cell += segment.cells().count;
+            next.first_cell += if segment.exonic { segment.cells().count } else { 0 };
         }
         facts.push(next);
         let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
@@ -132,11 +134,6 @@ impl Index {
             let neighbours = self.exons.windows(2).filter(|pair| pair[0].isoform == pair[1].isoform);
             neighbours.map(|pair| Span { start: pair[0].span.end, end: pair[1].span.start }).collect()
         })
-    }
-
-    /// Frees all but the segments.
-    pub fn close(&mut self) {
-        (self.facts, self.overlaps, self.exons, self.isoforms, self.junctions) = Default::default();
     }
 
     /// Brings a small index into the cache. Read in a row its misses overlap; met by a search, each waits for the last.
@@ -170,7 +167,7 @@ impl Index {
         }
     }
 
-    /// The cells before a segment.
+    /// The exonic cells before a segment.
     pub fn first_cell(&self, segment: usize) -> u32 {
         self.facts[segment].first_cell
     }
@@ -214,12 +211,12 @@ impl Index {
                 }
                 reached = reached.max(self.follow(next, right)?);
             }
-            let (isoform, size) = self.isoforms[exon.isoform as usize];
+            let (isoform, size, strand) = self.isoforms[exon.isoform as usize];
             let from = left.first.0.wrapping_sub(exon.shift) as i32;
             let to = last.0.wrapping_sub(self.exons[reached].shift) as i32;
             let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
             let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || right.is_none());
-            fits.then_some(Match { isoform, to_tip: [from - trim, size - 1 - to - trim], length })
+            fits.then_some(Match { isoform, strand, to_tip: BySide::new(from - trim, size - 1 - to - trim), length })
         }));
     }
 }

@@ -2,16 +2,30 @@
 
 use std::ops::Range;
 
+use super::counter::ClassCounter;
 use super::fits::Fits;
 use super::index::Match;
 use super::site::Exact;
-use super::tables::Ends;
+use super::tables::{Ends, Unfit};
 use super::trim::{Trimmed, WIDE_TRIM};
-use super::{ClassCounter, Fit};
 use crate::alignment::{Place, Read};
 use crate::counter::junctions::Tolerance;
-use crate::data::Seen;
-use crate::reference::loci::{LONGEST_FRAGMENT, TRIM};
+use crate::data::{FragmentTotals, Seen};
+use crate::reference::grid::{LONGEST_FRAGMENT, Segment, TRIM};
+use crate::reference::{BySide, Direction, Position, Side, Span};
+
+/// What became of a fragment, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    /// It fits an isoform.
+    Isoform,
+    /// It fits only a gene's unspliced span.
+    Unspliced,
+    /// It lies in a gene but fits nothing there.
+    Nothing,
+    /// It lies outside all genes.
+    Intergenic,
+}
 
 /// So many fragments of one locus are counted under one lock, so that threads do not fight over a deep gene.
 const MOST_HELD: usize = 128;
@@ -21,35 +35,78 @@ struct Fitting {
     locus: usize,
     exact: Exact,
     /// The first cell of each end's segment.
-    first_cells: [u32; 2],
-    /// Its part of the worker's matches.
+    first_cells: BySide<u32>,
+    /// Its parts of the worker's matches and introns.
     matches: Range<usize>,
+    introns: Range<usize>,
     /// G and C bases, and all bases.
-    bases: [u32; 2],
+    gc: u32,
+    bases: u32,
 }
 
-/// A fragment that is ready for the tables.
+/// A place's reads without their outer bases.
+struct Outline<'a> {
+    left: Trimmed<'a>,
+    right: Option<Trimmed<'a>>,
+    ends: BySide<Position>,
+}
+
+/// Fragments of one locus that are ready for its tables.
+#[derive(Default)]
 struct Held {
-    site: u128,
-    /// Where its encoded fits end.
-    fits_end: usize,
-    ends: Ends,
+    locus: usize,
+    fragments: usize,
+    /// The key of each class's first site, and where its encoded fits end.
+    classes: Vec<(u128, usize)>,
+    fits: Vec<u32>,
+    ends: Vec<Ends>,
+    unfit: Vec<Unfit>,
+    introns: Vec<Span>,
 }
 
 pub struct ClassWorker<'a> {
     counter: &'a ClassCounter<'a>,
     last_locus: usize,
-    last_segments: [usize; 2],
+    last_segments: BySide<usize>,
     fittings: Vec<Fitting>,
     matches: Vec<Match>,
+    introns: Vec<Span>,
     /// Site keys, with indices into `fittings`.
     sites: Vec<(u128, usize)>,
-    held: Vec<Held>,
-    held_fits: Vec<u32>,
-    held_locus: usize,
+    held: Held,
     fetched_locus: usize,
-    lengths: Vec<u64>,
-    without_bases: u64,
+    totals: FragmentTotals,
+}
+
+impl<'a> Outline<'a> {
+    #[inline]
+    fn new(place: &Place<'a>, trim: u32) -> Self {
+        let (read, mate) = (Trimmed::new(&place.read, trim), place.mate.map(|mate| Trimmed::new(&mate, trim)));
+        let (left, right) = match mate {
+            Some(mate) if mate.first < read.first => (mate, Some(read)),
+            _ => (read, mate),
+        };
+        Self { left, right, ends: BySide::new(left.first, right.map_or(left.last, |right| right.last.max(left.last))) }
+    }
+
+    #[inline]
+    fn each_intron(&self, mut visit: impl FnMut(Span)) {
+        for read in [Some(&self.left), self.right.as_ref()].into_iter().flatten() {
+            read.blocks.windows(2).for_each(|blocks| visit(Span { start: blocks[0].end, end: blocks[1].start }));
+        }
+    }
+
+    #[inline]
+    fn is_unspliced(&self) -> bool {
+        (self.left.blocks.len() == 1)
+            & self.right.is_none_or(|right| right.blocks.len() == 1)
+            & (self.ends[Side::Right] - self.ends[Side::Left] < LONGEST_FRAGMENT as u32 - 1 - 2 * TRIM)
+    }
+}
+
+/// Rounded in the direction of the first read, so that it is the same from either strand.
+fn middle(ends: BySide<Position>, direction: Direction) -> Position {
+    ends[Side::Left] + (ends[Side::Right] - ends[Side::Left] + u32::from(direction == Direction::Forward)) / 2
 }
 
 impl<'a> ClassWorker<'a> {
@@ -57,16 +114,14 @@ impl<'a> ClassWorker<'a> {
         Self {
             counter,
             last_locus: 0,
-            last_segments: [0; 2],
+            last_segments: BySide::default(),
             fittings: Vec::new(),
             matches: Vec::new(),
+            introns: Vec::new(),
             sites: Vec::new(),
-            held: Vec::new(),
-            held_fits: Vec::new(),
-            held_locus: 0,
+            held: Held::default(),
             fetched_locus: 0,
-            lengths: vec![0; LONGEST_FRAGMENT],
-            without_bases: 0,
+            totals: FragmentTotals { lengths: vec![0; LONGEST_FRAGMENT], without_bases: 0 },
         }
     }
 
@@ -74,10 +129,12 @@ impl<'a> ClassWorker<'a> {
     pub fn add(&mut self, places: &[Place]) -> Fit {
         self.fittings.clear();
         self.matches.clear();
+        self.introns.clear();
         let fit = places.iter().map(|place| self.fit(place)).min().unwrap_or(Fit::Intergenic);
-        match self.fittings.len() {
-            0 => {}
-            1 => self.add_unique(),
+        match (&self.fittings[..], places) {
+            ([], [place]) => self.add_unfit(place),
+            ([], _) => {}
+            ([_], _) => self.add_unique(),
             _ => self.add_multi_mapped(),
         }
         fit
@@ -95,7 +152,7 @@ impl<'a> ClassWorker<'a> {
     fn fit_snapped(&mut self, place: &Place) -> Option<Fit> {
         let spliced = [Some(place.read), place.mate].into_iter().flatten().find(|read| read.blocks.len() > 1)?;
         let locus = self.counter.loci.find(place.contig, spliced.blocks[0].end, self.last_locus)?;
-        let (junctions, mut blocks, mut mate_blocks) = (self.counter.open(locus).index.junctions(), vec![], vec![]);
+        let (junctions, mut blocks, mut mate_blocks) = (self.counter.index(locus).junctions(), vec![], vec![]);
         let snap = |read: Read, blocks: &mut _| junctions.snap(&read, Tolerance::SHORT_READS, blocks);
         let has_moved = snap(place.read, &mut blocks) | place.mate.is_some_and(|mate| snap(mate, &mut mate_blocks));
         let mate = place.mate.map(|mate| Read { blocks: &mate_blocks, ..mate });
@@ -122,75 +179,109 @@ impl<'a> ClassWorker<'a> {
 
     /// Whether the wider trim cannot bring the left end of an unspliced fragment onto an exon.
     fn lies_deep_in_intron(&self, Fitting { locus, exact, .. }: &Fitting) -> bool {
-        self.counter.open(*locus).index.is_bare(self.last_segments[0])
-            && exact.ends[0] + WIDE_TRIM < exact.segments[0].span.end
+        self.counter.index(*locus).is_bare(self.last_segments[Side::Left])
+            && exact.ends[Side::Left] + WIDE_TRIM < exact.segments[Side::Left].span.end
     }
 
     fn fit_trimmed(&mut self, place: &Place, trim: u32) -> Fit {
-        let (read, mate) = (Trimmed::new(&place.read, trim), place.mate.map(|mate| Trimmed::new(&mate, trim)));
-        let (left, right) = match mate {
-            Some(mate) if mate.first < read.first => (mate, Some(read)),
-            _ => (read, mate),
-        };
-        let ends = [left.first, right.map_or(left.last, |right| right.last.max(left.last))];
         let loci = &self.counter.loci;
-        let Some(locus) = loci.find(place.contig, ends[0], self.last_locus) else {
-            return loci.find(place.contig, ends[1], self.last_locus).map_or(Fit::Intergenic, |_| Fit::Nothing);
+        let outline @ Outline { left, right, ends } = Outline::new(place, trim);
+        let Some(locus) = loci.find(place.contig, ends[Side::Left], self.last_locus) else {
+            return loci
+                .find(place.contig, ends[Side::Right], self.last_locus)
+                .map_or(Fit::Intergenic, |_| Fit::Nothing);
         };
         self.last_locus = locus;
-        if ends[1] >= loci.loci[locus].span.end {
+        if ends[Side::Right] >= loci.loci[locus].span.end {
             return Fit::Nothing;
         }
-        let index = &self.counter.open(locus).index;
-        let segments = [0, 1].map(|side| index.segment_of(ends[side], self.last_segments[side]));
+        let index = self.counter.index(locus);
+        let segments = ends.zip(self.last_segments, |end, guess| index.segment_of(end, guess));
         self.last_segments = segments;
         let first = self.matches.len();
-        index.matches(segments[0], &left, right.as_ref(), &mut self.matches);
+        index.matches(segments[Side::Left], &left, right.as_ref(), &mut self.matches);
 
-        let mut exact = Exact {
+        let (matches, unspliced) = (first..self.matches.len(), outline.is_unspliced());
+        let fit = match matches.is_empty() {
+            false => Fit::Isoform,
+            true if unspliced && index.has_unspliced(segments[Side::Left], ends[Side::Right]) => Fit::Unspliced,
+            true => return Fit::Nothing,
+        };
+        let exact = Exact {
             contig: place.contig as u32,
-            reverse: place.read.reverse != place.read.second,
+            direction: place.read.direction(),
             seen: match (right, place.read.reverse) {
                 (Some(_), _) => Seen::Both,
                 (None, false) => Seen::Left,
                 (None, true) => Seen::Right,
             },
-            unspliced: (left.blocks.len() == 1) & right.is_none_or(|right| right.blocks.len() == 1),
+            unspliced,
             ends,
             segments: segments.map(|segment| index.segments[segment]),
         };
-        exact.unspliced &=
-            (ends[1] - ends[0] < LONGEST_FRAGMENT as u32 - 1 - 2 * TRIM) & index.has_unspliced(segments[0], ends[1]);
-        let matches = first..self.matches.len();
-        let fit = match (matches.is_empty(), exact.unspliced) {
-            (false, _) => Fit::Isoform,
-            (true, true) => Fit::Unspliced,
-            (true, false) => return Fit::Nothing,
-        };
-        let mate = place.mate.map_or([0; 2], |mate| [mate.gc, mate.bases]);
-        let bases = [place.read.gc + mate[0], place.read.bases + mate[1]];
         let first_cells = segments.map(|segment| index.first_cell(segment));
-        self.fittings.push(Fitting { locus, exact, first_cells, matches, bases });
+        let (gc, bases) = place.mate.map_or((0, 0), |mate| (mate.gc, mate.bases));
+        let (gc, bases, first) = (gc + place.read.gc, bases + place.read.bases, self.introns.len());
+        outline.each_intron(|intron| self.introns.push(intron));
+        self.fittings.push(Fitting {
+            locus,
+            exact,
+            first_cells,
+            matches,
+            introns: first..self.introns.len(),
+            gc,
+            bases,
+        });
         fit
     }
 
     fn add_unique(&mut self) {
         self.make_room(self.fittings[0].locus);
-        let Fitting { ref exact, first_cells, bases: [gc, bases], .. } = self.fittings[0];
-        if let [first, others @ ..] = &self.matches[..]
-            && exact.seen == Seen::Both
-            && others.iter().all(|other| other.length == first.length)
-        {
-            self.lengths[first.length as usize] += 1;
+        let Fitting { locus, ref exact, first_cells, ref introns, gc, bases, .. } = self.fittings[0];
+        let cells = BySide::from_fn(|side| {
+            let segment = exact.segments[side];
+            (exact.seen.shows(side) && segment.exonic)
+                .then(|| first_cells[side] + segment.cells().index_of(exact.ends[side]))
+        });
+        if cells != BySide::default() {
+            self.totals.without_bases += u64::from(bases == 0);
+            let gc_percent = (100 * gc + bases / 2).checked_div(bases).unwrap_or(0) as u8;
+            self.held.ends.push(Ends { cells, direction: exact.direction, gc_percent });
         }
-        self.without_bases += u64::from(bases == 0);
-        let gc_percent = (100 * gc + bases / 2).checked_div(bases).unwrap_or(0) as u8;
-        let cell = |side: usize, unseen| {
-            (exact.seen != unseen).then(|| first_cells[side] + exact.segments[side].cells().index_of(exact.ends[side]))
+        let [first, others @ ..] = &self.matches[..] else {
+            let (middle, index) = (middle(exact.ends, exact.direction), self.counter.index(locus));
+            let window =
+                index.segments[index.segment_of(middle, self.last_segments[Side::Left])].windows().around(middle);
+            return self.held.unfit.push(Unfit { window: window.start, direction: exact.direction, unspliced: true });
         };
-        let ends = Ends { cells: [cell(0, Seen::Right), cell(1, Seen::Left)], reverse: exact.reverse, gc_percent };
-        Fits::encode(None, self.matches.iter().map(|fit| fit.isoform), &mut self.held_fits);
-        self.held.push(Held { site: exact.site(&self.matches, false).key(), fits_end: self.held_fits.len(), ends });
+        if exact.seen == Seen::Both && others.iter().all(|other| other.length == first.length) {
+            self.totals.lengths[first.length as usize] += 1;
+        }
+        Fits::encode(None, self.matches.iter().map(|fit| fit.isoform), &mut self.held.fits);
+        self.held.classes.push((exact.site(&self.matches, false).key(), self.held.fits.len()));
+        self.held.introns.extend(self.introns[introns.clone()].iter().copied());
+    }
+
+    /// Counts a fragment that fits neither an isoform nor unspliced RNA.
+    fn add_unfit(&mut self, place: &Place) {
+        let (outline, direction, loci) = (Outline::new(place, TRIM), place.read.direction(), &self.counter.loci);
+        let unspliced = outline.is_unspliced();
+        // The middle of a spliced one may be genes away, so the start of its first read stands in.
+        let first = outline.ends[if direction == Direction::Forward { Side::Left } else { Side::Right }];
+        let middle = if unspliced { middle(outline.ends, direction) } else { first };
+        let Some(locus) = loci.find_next(place.contig, middle, self.last_locus) else { return };
+        let segment = if loci.loci[locus].span.contains(middle) {
+            let index = self.counter.index(locus);
+            index.segments[index.segment_of(middle, self.last_segments[Side::Left])]
+        } else if let Some(span) = loci.gap_before(locus) {
+            Segment { span, exonic: false }
+        } else {
+            return;
+        };
+        self.make_room(locus);
+        self.held.unfit.push(Unfit { window: segment.windows().around(middle).start, direction, unspliced });
+        let span = loci.loci[locus].span;
+        outline.each_intron(|it| self.held.introns.extend((span.start < it.start && it.end < span.end).then_some(it)));
     }
 
     fn add_multi_mapped(&mut self) {
@@ -201,43 +292,50 @@ impl<'a> ClassWorker<'a> {
         self.sites.extend(self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), true).key(), at)));
         self.sites.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| isoforms(a.1).cmp(isoforms(b.1))));
         for (rank, &(site, fitting)) in self.sites.iter().enumerate() {
-            Fits::encode((rank > 0).then_some(site), isoforms(fitting), &mut self.held_fits);
+            Fits::encode((rank > 0).then_some(site), isoforms(fitting), &mut self.held.fits);
         }
-        self.held.push(Held { site: self.sites[0].0, fits_end: self.held_fits.len(), ends: Ends::default() });
+        self.held.classes.push((self.sites[0].0, self.held.fits.len()));
     }
 
     #[inline]
     fn make_room(&mut self, locus: usize) {
-        if locus != self.held_locus || self.held.len() == MOST_HELD {
+        if locus != self.held.locus || self.held.fragments == MOST_HELD {
             self.hand_over();
-            self.held_locus = locus;
-        } else if locus != self.fetched_locus {
+            self.held.locus = locus;
+        } else if locus != self.fetched_locus && !self.fittings.is_empty() {
             // Two in a row promise more.
-            self.counter.open(locus).index.fetch();
+            self.counter.index(locus).fetch();
             self.fetched_locus = locus;
         }
+        self.held.fragments += 1;
     }
 
     fn hand_over(&mut self) {
-        if self.held.is_empty() {
-            return;
-        }
-        let mut tables = self.counter.open(self.held_locus).tables.write().expect("a panic ends the process");
-        let mut start = 0;
-        // In a loop of their own, the cells' cache misses overlap.
-        self.held.iter().for_each(|held| tables.add_ends(held.ends));
-        for Held { site, fits_end, .. } in self.held.drain(..) {
-            tables.add_class(site, &self.held_fits[std::mem::replace(&mut start, fits_end)..fits_end]);
-        }
-        self.held_fits.clear();
+        let Held { locus, fragments: 1.., classes, fits, ends, unfit, introns } = &mut self.held else { return };
+        self.counter.with_tables(*locus, |tables| {
+            if !ends.is_empty() {
+                let index = self.counter.index(*locus);
+                tables.reserve_cells(index.first_cell(index.segments.len()));
+            }
+            // In a loop of their own, the cells' cache misses overlap.
+            ends.drain(..).for_each(|ends| tables.add_ends(ends));
+            let mut start = 0;
+            for (site, end) in classes.drain(..) {
+                tables.add_class(site, &fits[std::mem::replace(&mut start, end)..end]);
+            }
+            unfit.chunk_by(|a, b| a == b).for_each(|same| tables.add_unfit(same[0], same.len()));
+            introns.chunk_by(|a, b| a == b).for_each(|same| tables.add_junction(same[0], same.len()));
+        });
+        fits.clear();
+        unfit.clear();
+        introns.clear();
+        self.held.fragments = 0;
     }
 }
 
 impl Drop for ClassWorker<'_> {
     fn drop(&mut self) {
         self.hand_over();
-        let (lengths, without_bases) = &mut *self.counter.totals.lock().expect("a panic ends the process");
-        lengths.iter_mut().zip(&self.lengths).for_each(|(total, count)| *total += count);
-        *without_bases += self.without_bases;
+        self.counter.totals.lock().expect("a panic ends the process").add(&self.totals);
     }
 }

@@ -2,15 +2,18 @@
 
 mod cells;
 mod classes;
+mod locus;
 mod site;
 
-use std::ops::Range;
+use std::sync::Arc;
 
-use anyhow::Result;
+use rayon::prelude::*;
 
 pub use self::cells::{Cell, Cells, FewEnds};
 pub use self::classes::{ClassPlace, Classes};
+pub use self::locus::{Junction, LocusCounts, Window};
 pub use self::site::{Seen, Site};
+use crate::reference::loci::Loci;
 use crate::reference::{BySense, Opposites, Pair, Span};
 
 /// Reads by orientation.
@@ -25,72 +28,48 @@ pub struct ExonCounts {
     pub bins: Option<Box<[Oriented; 10]>>,
 }
 
-/// The counts of the `fragment` model. Its positions are those of trimmed fragment ends.
-#[derive(Clone, Debug, Default, PartialEq)]
+/// The counts of the `fragment` model, in canonical order.
+#[derive(Clone, Debug, PartialEq)]
 pub struct FragmentCounts {
-    pub classes: Classes,
-    pub cells: Cells,
+    /// Samples of one annotation can share them.
+    pub loci: Arc<Loci>,
+    pub by_locus: Vec<LocusCounts>,
+    pub totals: FragmentTotals,
+}
+
+/// What belongs to no locus.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct FragmentTotals {
     /// Pairs by length, where all isoforms that they fit agree on it.
     pub lengths: Vec<u64>,
-    /// The fragments in `cells` that had no SEQ, and so are missing from the GC totals.
+    /// The fragments in the cells that had no SEQ, and so are missing from the GC totals.
     pub without_bases: u64,
 }
 
-/// What a stream's writer needs of the `fragment` model's counts, however they are held. All is in canonical order.
-pub trait FragmentSource: Sync {
-    /// About how many cells a group has.
-    const GROUP_SIZE: usize;
-
-    /// As [`FragmentCounts::lengths`] and [`FragmentCounts::without_bases`].
-    fn totals(&self) -> (&[u64], u64);
-    /// The numbers of classes and of groups of cells.
-    fn sizes(&self) -> (usize, usize);
-    /// Each with its count.
-    fn visit_classes(&self, range: Range<usize>, visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>));
-    fn visit_cells(&self, groups: Range<usize>, visit: impl FnMut(Cell));
-}
-
-impl FragmentSource for FragmentCounts {
-    const GROUP_SIZE: usize = 1;
-
-    fn totals(&self) -> (&[u64], u64) {
-        (&self.lengths, self.without_bases)
-    }
-
-    fn sizes(&self) -> (usize, usize) {
-        (self.classes.len(), self.cells.len())
-    }
-
-    fn visit_classes(&self, range: Range<usize>, mut visit: impl FnMut(u64, &mut dyn Iterator<Item = ClassPlace>)) {
-        range.for_each(|class| visit(self.classes.count(class), &mut self.classes.places(class)));
-    }
-
-    fn visit_cells(&self, groups: Range<usize>, visit: impl FnMut(Cell)) {
-        self.cells.range(groups).for_each(visit);
-    }
-}
-
 impl FragmentCounts {
-    /// Puts classes and cells in canonical order and sums repeats.
-    pub fn canonicalise(&mut self) {
-        rayon::join(|| self.classes.canonicalise(), || self.cells.canonicalise());
+    pub fn has_classes(&self) -> bool {
+        self.by_locus.iter().any(|counts| !counts.classes.is_empty())
     }
 
-    /// Adds another lane's counts. Both must be in canonical order.
-    pub fn add(&mut self, lane: Self) -> Result<()> {
-        self.lengths.resize(self.lengths.len().max(lane.lengths.len()), 0);
-        self.lengths.iter_mut().zip(lane.lengths).for_each(|(total, count)| *total = total.saturating_add(count));
-        self.without_bases = self.without_bases.saturating_add(lane.without_bases);
-        let add_cells = || {
-            self.cells.append(&lane.cells);
-            self.cells.canonicalise();
-        };
-        self.classes = rayon::join(|| self.classes.plus(&lane.classes), add_cells).0?;
-        Ok(())
+    /// Adds the counts of another lane, of the same annotation.
+    pub fn add(&mut self, lane: Self) {
+        self.totals.add(&lane.totals);
+        self.by_locus.par_iter_mut().zip(lane.by_locus).for_each(|(sum, counts)| {
+            sum.append(counts);
+            sum.canonicalise();
+        });
+    }
+}
+
+impl FragmentTotals {
+    pub fn add(&mut self, other: &Self) {
+        self.lengths.resize(self.lengths.len().max(other.lengths.len()), 0);
+        self.lengths.iter_mut().zip(&other.lengths).for_each(|(total, &count)| *total = total.saturating_add(count));
+        self.without_bases = self.without_bases.saturating_add(other.without_bases);
     }
 }
 
 /// Adds one pair of counts to another.
 pub fn add<K: Opposites>(sum: &mut Pair<K, u64>, counts: Pair<K, u64>) {
-    *sum = Pair::from_fn(|key| sum[key].saturating_add(counts[key]));
+    *sum = sum.zip(counts, u64::saturating_add);
 }

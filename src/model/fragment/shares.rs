@@ -1,87 +1,196 @@
-//! Shares each multi-mapped class among its places, so that loci can then be solved one by one.
+//! A first split of each multi-mapped class among its places, by EM without curves.
 //!
-//! Repeats tie thousands of genes together, but weakly: EM without curves settles these shares well enough.
+//! Repeats tie thousands of genes together, but weakly, and for those this split is final. Loci that share much are then
+//! solved together.
+
+use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::Library;
+use super::protocol::Protocol;
+use crate::data::{ClassPlace, FragmentCounts};
+use crate::reference::{Direction, Genes, Opposites, Span};
 use crate::solve::{self, Problem};
 
-/// Near-identical copies are the last to settle, and gain about a percent of what is left in each round.
-const ROUNDS: usize = 300;
-const FULL_ROUNDS: usize = 12;
-/// Shares have settled when a round moves this part of the fragments.
+/// Only close copies still move after this many, and those are solved together.
+const ROUNDS: usize = 12;
+/// Shares have settled when a round moves this part of a locus's fragments.
 const SETTLED: f64 = 1e-4;
-/// A place with less than this part of an even share gets none.
+/// A place with less than this part of an even share gets none: it would cost time and change nothing.
 const TRACE: f64 = 0.005;
 
-/// A locus whose places are lumped by the molecules that they fit.
+/// A class of several places.
+pub struct SharedClass {
+    /// The locus that holds it, and its index there.
+    home: u32,
+    index: u32,
+    pub count: f64,
+    /// Its part of [`Shares::places`].
+    pub places: Range<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct SharedPlace {
+    pub class: u32,
+    pub locus: u32,
+    /// Its part of the class's fragments.
+    pub fragments: f32,
+}
+
+pub struct Shares {
+    pub classes: Vec<SharedClass>,
+    pub places: Vec<SharedPlace>,
+    /// Per locus: its indices into `places`.
+    pub by_locus: Vec<Vec<u32>>,
+}
+
+impl Shares {
+    pub fn new(genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) -> Self {
+        let (loci, mut classes, mut places) = (&counts.loci, Vec::new(), Vec::new());
+        let mut by_locus = vec![Vec::new(); loci.loci.len()];
+        for (own, home) in counts.by_locus.iter().zip(0..) {
+            for index in own.classes.multi_mapped() {
+                let (count, first) = (own.classes.count(index) as f64, places.len() as u32);
+                let even = count / own.classes.places(index).len() as f64;
+                for (site, isoforms) in own.classes.places(index) {
+                    let find = || {
+                        loci.find(site.contig as usize, site.position(), home as usize).expect("the reader saw to it")
+                    };
+                    let locus = isoforms.first().map_or_else(find, |&isoform| loci.home_of(isoform as usize));
+                    by_locus[locus].push(places.len() as u32);
+                    places.push(SharedPlace {
+                        class: classes.len() as u32,
+                        locus: locus as u32,
+                        fragments: even as f32,
+                    });
+                }
+                classes.push(SharedClass { home, index: index as u32, count, places: first..places.len() as u32 });
+            }
+        }
+        let mut shares = Self { classes, places, by_locus };
+        shares.settle(genes, counts, protocol);
+        shares
+    }
+
+    #[inline]
+    pub fn place<'a>(&self, counts: &'a FragmentCounts, place: u32) -> ClassPlace<'a> {
+        let class = &self.classes[self.places[place as usize].class as usize];
+        counts.by_locus[class.home as usize].classes.place(class.index as usize, (place - class.places.start) as usize)
+    }
+
+    pub fn of_class(&self, class: &SharedClass) -> &[SharedPlace] {
+        &self.places[class.places.start as usize..class.places.end as usize]
+    }
+
+    fn settle(&mut self, genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) {
+        let touched = (0..self.by_locus.len()).into_par_iter().filter(|&locus| !self.by_locus[locus].is_empty());
+        let mut loci: Vec<Lumped> = touched.map(|locus| Lumped::new(genes, counts, protocol, self, locus)).collect();
+        let mut rates = vec![0.0; self.places.len()];
+        for round in 0..ROUNDS {
+            loci.par_iter_mut().for_each(|lumped| lumped.follow(&self.places, if round < 2 { 4 } else { 1 }));
+            for lumped in loci.iter().filter(|lumped| lumped.has_moved) {
+                lumped.shared.iter().for_each(|&(place, row)| rates[place as usize] = lumped.means[row as usize]);
+            }
+            for class in &self.classes {
+                let places = class.places.start as usize..class.places.end as usize;
+                let rates = &rates[places.clone()];
+                let least =
+                    if round + 1 == ROUNDS { TRACE * rates.iter().sum::<f64>() / rates.len() as f64 } else { 0.0 };
+                let kept = |rate: &f64| if *rate > least { *rate } else { 0.0 };
+                let scale = class.count / rates.iter().map(kept).sum::<f64>().max(1e-200);
+                self.places[places]
+                    .iter_mut()
+                    .zip(rates)
+                    .for_each(|(place, rate)| place.fragments = (kept(rate) * scale) as f32);
+            }
+        }
+    }
+}
+
+/// A locus whose classes are lumped by the molecules that they fit.
 struct Lumped {
     problem: Problem,
     levels: Vec<f64>,
     /// Per row: the fragments that are placed nowhere else, and the mean at the present levels.
     unique: Vec<f64>,
     means: Vec<f64>,
-    /// The multi-mapped parts: their place and their row.
+    /// Each shared place, with its row.
     shared: Vec<(u32, u32)>,
+    has_moved: bool,
 }
 
 impl Lumped {
-    fn new(library: &Library, locus: usize, is_shared: &[bool]) -> Self {
-        let (Library { genes, protocol, .. }, isoforms) = (library, &library.loci.loci[locus].isoforms);
-        let primaries = library.loci.loci[locus].primaries(genes);
-        let mature = isoforms.iter().map(|&isoform| &genes.isoforms[isoform as usize]);
+    fn new(genes: &Genes, counts: &FragmentCounts, protocol: &Protocol, shares: &Shares, index: usize) -> Self {
+        let (locus, own) = (&counts.loci.loci[index], &counts.by_locus[index]);
+        let primaries = locus.primaries(genes);
+        let mature = locus.isoforms.iter().map(|&isoform| &genes.isoforms[isoform as usize]);
         let molecules = mature.map(|isoform| (isoform.gene, isoform.length()));
         let molecules = molecules.chain(primaries.iter().map(|primary| (primary.gene, primary.span.length())));
-        let (orientations, exposures): (Vec<_>, _) = molecules
+        let (directions, exposures): (Vec<_>, _) = molecules
             .map(|(gene, length)| {
                 let exposure = (f64::from(length) - protocol.mean_length).max(0.25 * protocol.mean_length);
-                (protocol.orientations(genes.genes[gene].strand), exposure)
+                (protocol.directions(genes.genes[gene].strand), exposure)
             })
             .unzip();
         let mut problem = Problem { exposures, ..Problem::default() };
-        let (mut rows, mut unique, mut shared) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for part in &library.parts[locus] {
-            let (site, fitting) = library.counts.classes.place(part.place as usize);
-            let covering = primaries.iter().zip(isoforms.len() as u32..).filter(|(primary, _)| {
-                site.unspliced && (primary.span.start..primary.span.end).contains(&site.position())
+        let (mut rows, mut unique, mut last) = (FxHashMap::default(), Vec::new(), None);
+        let mut row_of = |direction, fitting: &'_ [u32], unspliced_at: Option<_>, unique: &mut Vec<f64>| {
+            let covering = primaries.iter().zip(locus.isoforms.len() as u32..);
+            let covering = covering.filter(|(primary, _)| unspliced_at.is_some_and(|at| primary.span.covers(at)));
+            let members = fitting.iter().map(|&isoform| counts.loci.rank_of(isoform as usize) as u32);
+            let members = members.chain(covering.map(|(_, level)| level));
+            let key = members.clone().fold(direction as u64, |key, level| {
+                (key.rotate_left(23) ^ u64::from(level + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
             });
-            let key = (
-                site.reverse,
-                fitting,
-                covering.clone().fold(0, |key: u64, (_, n)| key.rotate_left(17) ^ u64::from(n)),
-            );
-            let row = *rows.entry(key).or_insert_with(|| {
-                let members = fitting.iter().map(|&isoform| library.ranks[isoform as usize]);
-                let members = members.chain(covering.map(|(_, level)| level));
-                let entries = members.map(|level| (level, orientations[level as usize][usize::from(site.reverse)]));
-                problem.push(1.0, entries.filter(|entry| entry.1 > 0.0));
-                (problem.counts.len() > unique.len()).then(|| {
-                    unique.push(0.0);
-                    unique.len() as u32 - 1
-                })
-            });
-            match row {
-                Some(row) if is_shared[part.place as usize] => shared.push((part.place, row)),
-                Some(row) => unique[row as usize] += f64::from(part.count),
-                None => {}
+            if last.is_none_or(|(before, _)| before != key) {
+                let row = *rows.entry(key).or_insert_with(|| {
+                    problem.push(1.0, members.map(|level| (level, directions[level as usize][direction])));
+                    (problem.counts.len() > unique.len()).then(|| {
+                        unique.push(0.0);
+                        unique.len() - 1
+                    })
+                });
+                last = Some((key, row));
             }
+            last?.1
+        };
+        let classes = own.classes.unique().map(|(count, (site, fitting))| {
+            (count as f64, site.direction, fitting, site.unspliced.then(|| site.span()))
+        });
+        let windows = own.windows.iter().flat_map(|window| {
+            Direction::BOTH.map(|direction| {
+                (
+                    window.unspliced[direction].into(),
+                    direction,
+                    &[][..],
+                    Some(Span { start: window.start, end: window.start + 1 }),
+                )
+            })
+        });
+        for (count, direction, fitting, unspliced_at) in classes.chain(windows).filter(|it| it.0 > 0.0) {
+            row_of(direction, fitting, unspliced_at, &mut unique).inspect(|&row| unique[row] += count);
         }
+        let shared = shares.by_locus[index].iter().filter_map(|&place| {
+            let (site, fitting) = shares.place(counts, place);
+            Some((place, row_of(site.direction, fitting, site.unspliced.then(|| site.span()), &mut unique)? as u32))
+        });
+        let shared = shared.collect();
         let levels = problem.exposures.iter().map(|exposure| 1.0 / exposure).collect();
-        Self { means: vec![0.0; unique.len()], problem, levels, unique, shared }
+        Self { means: vec![0.0; unique.len()], problem, levels, unique, shared, has_moved: true }
     }
 
     /// Takes up the present shares, and follows them with EM steps unless they have hardly moved.
-    fn follow(&mut self, shares: &[f64], steps: usize) -> bool {
+    fn follow(&mut self, places: &[SharedPlace], steps: usize) {
         let before = std::mem::replace(&mut self.problem.counts, self.unique.clone());
         for &(place, row) in &self.shared {
-            self.problem.counts[row as usize] += shares[place as usize];
+            self.problem.counts[row as usize] += f64::from(places[place as usize].fragments);
         }
         let moved: f64 = before.iter().zip(&self.problem.counts).map(|(a, b)| (a - b).abs()).sum();
-        if steps == 1 && moved < 0.03 + SETTLED * before.iter().sum::<f64>() {
+        self.has_moved = steps > 1 || moved > 0.03 + SETTLED * before.iter().sum::<f64>();
+        if !self.has_moved {
             self.problem.counts = before;
-            return false;
+            return;
         }
         let mut pulls = vec![0.0; self.levels.len()];
         for step in 0..=steps {
@@ -98,60 +207,5 @@ impl Lumped {
                 }
             }
         }
-        true
     }
-}
-
-/// Replaces the count of each multi-mapped part by its share.
-pub fn share_multi_mapped(library: &mut Library) {
-    let classes = &library.counts.classes;
-    let multi_mapped: Vec<usize> = (0..classes.len()).filter(|&class| classes.place_indices(class).len() > 1).collect();
-    let Some(&last) = multi_mapped.last() else { return };
-    let mut is_shared = vec![false; classes.place_indices(classes.len() - 1).end];
-    multi_mapped.iter().for_each(|&class| is_shared[classes.place_indices(class)].fill(true));
-    let touched = |locus: &usize| library.parts[*locus].iter().any(|part| is_shared[part.place as usize]);
-    let loci = (0..library.parts.len()).into_par_iter().filter(touched);
-    let mut loci: Vec<Lumped> = loci.map(|locus| Lumped::new(library, locus, &is_shared)).collect();
-
-    let mut rates = vec![0.0; classes.place_indices(last).end];
-    let mut shares = rates.clone();
-    let (mut unsettled, mut moved) = (multi_mapped.clone(), vec![true; loci.len()]);
-    for round in 0..ROUNDS {
-        for (lumped, _) in loci.iter().zip(&moved).filter(|(_, moved)| **moved) {
-            for &(place, row) in &lumped.shared {
-                rates[place as usize] = if round == 0 { 1.0 } else { lumped.means[row as usize] };
-            }
-        }
-        // After the first rounds only close copies still move, so the rest are looked at now and then.
-        let is_full = round < FULL_ROUNDS || round % FULL_ROUNDS == 0;
-        if is_full {
-            unsettled.clone_from(&multi_mapped);
-        }
-        unsettled.retain(|&class| {
-            let (places, count) = (classes.place_indices(class), classes.count(class) as f64);
-            let scale = count / rates[places.clone()].iter().sum::<f64>().max(1e-200);
-            let changes =
-                places.map(|place| (std::mem::replace(&mut shares[place], rates[place] * scale) - shares[place]).abs());
-            changes.sum::<f64>() > SETTLED * count
-        });
-        let steps = if round < 2 { 4 } else { 1 };
-        let each = loci.par_iter_mut().zip(&mut moved).filter(|(_, moved)| is_full || **moved);
-        each.for_each(|(lumped, moved)| *moved = lumped.follow(&shares, steps));
-        if !moved.contains(&true) {
-            break;
-        }
-    }
-    // Places with a trace of their class would cost time and change nothing.
-    for &class in &multi_mapped {
-        let (shares, count) = (&mut shares[classes.place_indices(class)], classes.count(class) as f64);
-        let least = TRACE * count / shares.len() as f64;
-        let scale = count / shares.iter().filter(|&&share| share > least).sum::<f64>();
-        shares.iter_mut().for_each(|share| *share = if *share > least { *share * scale } else { 0.0 });
-    }
-    library.parts.par_iter_mut().for_each(|parts| {
-        for part in parts.iter_mut().filter(|part| is_shared[part.place as usize]) {
-            (part.count, part.shared) = (shares[part.place as usize] as f32, true);
-        }
-        parts.retain(|part| part.count > 0.0);
-    });
 }

@@ -1,16 +1,19 @@
 //! A global curve and the fragment lengths, tabulated for quick look-up.
 
-use super::protocol::{Protocol, chances};
+use std::collections::BTreeMap;
+
+use super::protocol::Protocol;
+use super::protocol::lengths::{chances, mean_of};
 use crate::data::{Axis, GlobalCurve, LEAST_WEIGHT, interpolate};
-use crate::reference::Strand;
-use crate::reference::loci::{FLANK, TIP_ZONES, TRIM};
+use crate::model::assumptions::global::OVERRUN;
+use crate::model::assumptions::protocol::SEQUENCED_WHOLE;
+use crate::reference::grid::{FLANK, TIP_ZONES, TRIM};
+use crate::reference::{ByEnd, End, Offset, Strand};
 
 /// Isoforms are convolved with the fragment lengths on a grid of this step, in nt.
 pub const STEP: u32 = 32;
 /// The `five` and `three` axes are constant beyond this distance.
 pub const FAR_TIP: i32 = 768;
-/// The weight of an end that overruns its isoform, where the curve does not say.
-pub const OVERRUN: f64 = 0.01;
 const RELATIVE_STEPS: usize = 128;
 const TAIL_STEP: f64 = 16.0;
 const TAIL_STEPS: usize = 2048;
@@ -30,11 +33,13 @@ impl Tip {
         Self { totals: totals.collect(), weights }
     }
 
-    pub fn at(&self, place: u32) -> f32 {
-        self.weights[(place as usize).min(self.weights.len() - 1)]
+    #[inline]
+    pub fn at(&self, distance: u32) -> f32 {
+        self.weights[(distance as usize).min(self.weights.len() - 1)]
     }
 
     /// The summed weights of `from..to`.
+    #[inline]
     pub fn sum(&self, from: u32, to: u32) -> f32 {
         let last = self.weights.len() - 1;
         if from as usize >= last {
@@ -46,8 +51,9 @@ impl Tip {
 }
 
 pub struct Tables {
-    /// `[five, three]`, and their mean for isoforms without a strand.
-    tips: [Tip; 3],
+    tips: ByEnd<Tip>,
+    /// Their mean, for isoforms without a strand.
+    either_tip: Tip,
     /// Square roots, as either end of a fragment carries half of these axes. By distance, and by relative position.
     tail: Vec<f32>,
     relative: Vec<f32>,
@@ -57,25 +63,27 @@ pub struct Tables {
     pub taps: Vec<f32>,
     pub first_tap: usize,
     pub mean_length: f64,
-    /// By an isoform's length: the places that a fragment has on it, on average.
-    places: Vec<f64>,
+    /// How far fragments reach past both ends of an isoform together, in bases of full weight.
+    overrun: u32,
+    /// By an isoform's length: the starts that a fragment has on it, on average.
+    starts: Vec<f64>,
 }
 
 impl Tables {
     pub fn new(curve: &GlobalCurve, protocol: &Protocol) -> Self {
         let knots = |axis| curve.axes.get(&axis).filter(|knots| !knots.is_empty());
         // Only an axis's shape matters, so each is brought to about 1: the tips on average, and the others at their peak.
-        let scales = Axis::NAMES.map(|(axis, _)| {
+        let scale = |axis| {
             knots(axis).map_or(1.0, |knots| match axis {
                 Axis::Five | Axis::Three => {
                     (0..FAR_TIP).map(|at| interpolate(knots, at.into())).sum::<f64>() / f64::from(FAR_TIP)
                 }
                 _ => knots.iter().map(|knot| knot.1).fold(LEAST_WEIGHT, f64::max),
             })
-        });
-        let weight = |axis, at| {
-            knots(axis).map_or(1.0, |knots| interpolate(knots, at) / scales[axis as usize]).clamp(LEAST_WEIGHT, 1e6)
         };
+        let scales: BTreeMap<_, _> = curve.axes.keys().map(|&axis| (axis, scale(axis))).collect();
+        let weight =
+            |axis, at| knots(axis).map_or(1.0, |knots| interpolate(knots, at) / scales[&axis]).clamp(LEAST_WEIGHT, 1e6);
         let tip = |axis, at: f64| {
             let says_overrun = knots(axis).is_some_and(|knots| knots[0].0 < 0.0);
             weight(axis, at) * if at < 0.0 && !says_overrun { OVERRUN } else { 1.0 }
@@ -87,25 +95,25 @@ impl Tables {
         let lengths =
             given.map_or_else(|| protocol.lengths.clone(), |knots| chances(|length| interpolate(knots, length as f64)));
         let (first_tap, taps) = taps(&lengths);
-        let places = lengths.iter().scan((0.0, 0.0), |(fitting, places), chance| {
+        let starts = lengths.iter().scan((0.0, 0.0), |(fitting, starts), chance| {
             *fitting += chance;
-            *places += *fitting;
-            Some(*places)
+            *starts += *fitting;
+            Some(*starts)
         });
+        let tips = ByEnd::new(Axis::Five, Axis::Three).map(|axis| Tip::new(|at| tip(axis, at)));
+        let overrun = tips.each_ref().map(|tip| tip.sum(0, FLANK + TRIM) / tip.at(2 * (FLANK + TRIM))).sum();
         Self {
-            tips: [
-                Tip::new(|at| tip(Axis::Five, at)),
-                Tip::new(|at| tip(Axis::Three, at)),
-                Tip::new(|at| (tip(Axis::Five, at) * tip(Axis::Three, at)).sqrt()),
-            ],
+            tips,
+            overrun: (overrun as u32).min(2 * (FLANK + TRIM)),
+            either_tip: Tip::new(|at| (tip(Axis::Five, at) * tip(Axis::Three, at)).sqrt()),
             tail: tail.collect(),
             relative: tenths.map(|tenth| weight(Axis::Bin, tenth).sqrt() as f32).collect(),
             gc: knots(Axis::Gc)
                 .map(|_| (0..=400).map(|gc| weight(Axis::Gc, f64::from(gc) / 4.0).powf(share_of_gc) as f32).collect()),
             taps,
             first_tap,
-            mean_length: lengths.iter().zip(0..).map(|(chance, length)| chance * f64::from(length)).sum(),
-            places: places.collect(),
+            mean_length: mean_of(&lengths),
+            starts: starts.collect(),
         }
     }
 
@@ -114,49 +122,66 @@ impl Tables {
         f64::from(self.tail[0] / self.tail[(2000.0 / TAIL_STEP) as usize]).ln().max(0.0)
     }
 
-    /// The effective length of an isoform without any bias.
+    /// The effective length of an isoform without any bias but the overruns.
     pub fn flat_length(&self, length: u32) -> f64 {
-        let beyond = (length as usize).saturating_sub(self.places.len() - 1);
-        self.places[length as usize - beyond] + beyond as f64 + self.length_floor(length)
+        let reach = (length + self.overrun) as usize;
+        let beyond = reach.saturating_sub(self.starts.len() - 1);
+        self.starts[reach - beyond] + beyond as f64 + self.length_floor(length) + 1e-3
     }
 
-    /// Added to effective lengths. Isoforms shorter than most fragments depend on the rarest lengths, which are too
-    /// uncertain to divide by.
+    /// Added to effective lengths. An RNA that is shorter than nearly all fragments was not cut but sequenced whole.
+    /// How many such pass the size selection is unknown, so it gets the least TPM that its reads allow: that of one
+    /// fragment for each molecule.
     pub fn length_floor(&self, length: u32) -> f64 {
-        0.25 * self.mean_length * (-3.0 * f64::from(length) / self.mean_length).exp()
+        let fitting = self
+            .starts
+            .get((length + self.overrun) as usize..)
+            .and_then(|rest| Some(rest.get(1)? - rest[0]))
+            .unwrap_or(1.0);
+        self.mean_length * (-fitting / SEQUENCED_WHOLE).exp()
     }
 
-    /// `[five, three]`.
-    pub fn tips(&self, strand: Strand) -> [&Tip; 2] {
-        if strand == Strand::Unknown { [&self.tips[2]; 2] } else { [&self.tips[0], &self.tips[1]] }
+    pub fn tips(&self, strand: Strand) -> ByEnd<&Tip> {
+        if strand == Strand::Unknown { ByEnd::both(&self.either_tip) } else { self.tips.each_ref() }
     }
 
-    /// The distances from the 3' end of a typical fragment's `[5', 3']` ends, given that of its `end`th.
-    pub fn typical_ends(&self, length: f64, end: usize, distance: f64) -> [f64; 2] {
-        let distance = distance.clamp(0.0, length);
+    /// The distances from the isoform's 3' end of a typical fragment's ends, given that of one.
+    #[inline]
+    pub fn typical_ends(&self, length: f32, end: End, distance: f32) -> ByEnd<f32> {
+        let distance = distance.min(length);
         // Fragments with little room take most of it.
-        let reach = |room: f64| self.mean_length.min(0.8 * room);
-        if end == 0 { [distance, distance - reach(distance)] } else { [distance + reach(length - distance), distance] }
+        let reach = |room: f32| (self.mean_length as f32).min(0.8 * room);
+        match end {
+            End::Five => ByEnd::new(distance, distance - reach(distance)),
+            End::Three => ByEnd::new(distance + reach(length - distance), distance),
+        }
     }
 
-    /// Fills in the `end`th end's weight by the `tail` and `bin` axes, for each grid step of an isoform from its 3' flank
-    /// on. It is taken at the middle of a typical fragment.
-    pub fn fill_smooth(&self, length: u32, strand: Strand, end: usize, weights: &mut [f32]) {
+    /// Fills in an end's weight by the `tail` and `bin` axes, for each grid step of an isoform from its 3' flank on. It
+    /// is taken at the middle of a typical fragment.
+    #[inline]
+    pub fn fill_smooth(&self, length: u32, strand: Strand, end: End, weights: &mut [f32]) {
         if strand == Strand::Unknown {
             return weights.fill(1.0);
         }
-        let (length, scale) = (f64::from(length), RELATIVE_STEPS as f64 / f64::from(length));
+        let (length, scale) = (length as f32, RELATIVE_STEPS as f32 / length as f32);
         for (step, weight) in weights.iter_mut().enumerate() {
-            let middle = 0.5 * self.typical_ends(length, end, distance_of(step)).iter().sum::<f64>();
-            let (tail, relative) = ((middle / TAIL_STEP) as i32 as usize, ((length - middle) * scale) as i32 as usize);
+            let middle = 0.5 * self.typical_ends(length, end, distance_of(step)).sum();
+            let (tail, relative) = ((middle / TAIL_STEP as f32) as usize, ((length - middle) * scale) as usize);
             *weight = self.tail[tail.min(TAIL_STEPS - 1)] * self.relative[relative.min(RELATIVE_STEPS - 1)];
         }
     }
 }
 
+#[inline]
+pub fn step_of(offset: Offset) -> usize {
+    (offset.0 / STEP) as usize
+}
+
 /// From an isoform's 3' end to the middle of a grid step.
-pub fn distance_of(step: usize) -> f64 {
-    ((f64::from(step as u32) + 0.5) * f64::from(STEP) - f64::from(FLANK)).max(0.0)
+#[inline]
+pub fn distance_of(step: usize) -> f32 {
+    ((step as i32 as f32 + 0.5) * STEP as f32 - FLANK as f32).max(0.0)
 }
 
 fn taps(lengths: &[f64]) -> (usize, Vec<f32>) {

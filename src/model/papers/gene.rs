@@ -1,10 +1,13 @@
 //! One gene's weights `b_ij`, local curve and levels.
 
+use super::curves::{Step, local_curve, stretch};
+use super::library::Library;
+use super::orientation::Orientation;
 use super::structure::Structure;
-use super::{Library, Model, Orientation, trust};
-use crate::data::{Estimate, Extras, LocalAxis, LocalCurve};
-use crate::model::papers::curves::{Step, local_curve, stretch};
-use crate::reference::Strand;
+use super::trust;
+use super::variant::Mix;
+use crate::data::{Depth, Estimate, Extras, LocalAxis, LocalCurve, rounded};
+use crate::reference::{Span, Strand};
 use crate::solve::{Problem, maximise};
 
 /// The least `b_ij` on an exon with reads, so that a curve's zero cannot make them impossible.
@@ -15,8 +18,7 @@ const FLOOR: f64 = 1e-6;
 pub struct GeneModel {
     index: usize,
     structure: Structure,
-    /// The shares of the flat, global and local curve.
-    shares: [f64; 3],
+    mix: Mix,
     global: Vec<Step>,
     local: Vec<Step>,
     /// Per exon: `Σ_i θ_i a_ij`.
@@ -29,18 +31,23 @@ pub struct GeneModel {
 }
 
 impl GeneModel {
-    pub fn load(&mut self, library: &Library, index: usize, model: Model, global: &[Step]) {
+    pub fn load(&mut self, library: &Library, index: usize, global: &[Step]) {
         let gene = &library.genes.genes[index];
         let directed = gene.strand != Strand::Unknown;
         let orientation = if directed { library.orientation } else { Orientation::Both };
         self.structure.load(library.genes, gene, &library.counts[index], orientation);
-        (self.index, self.shares) = (index, model.shares());
+        (self.index, self.mix) = (index, library.variant.mix());
         self.global.clear();
         self.global.extend_from_slice(if directed { global } else { &[(1, 1.0)] });
-        self.levels.clear();
-        self.levels.resize(gene.isoforms.len(), 1.0);
+        self.forget_levels();
     }
 
+    pub fn forget_levels(&mut self) {
+        self.levels.clear();
+        self.levels.resize(self.structure.isoforms.len(), 1.0);
+    }
+
+    /// From θ = 1, and then `iterations` times from the estimate. Empty for a gene without reads.
     pub fn fit_local(&mut self, iterations: usize) -> LocalCurve {
         if !self.structure.has_reads() {
             return LocalCurve::default();
@@ -53,7 +60,8 @@ impl GeneModel {
             self.fit_curve_to_levels();
         }
         let steps = self.structure.starts.iter().zip(&self.local);
-        let mut weights: Vec<_> = steps.map(|(&start, step)| (LocalAxis::Exon, start, step.1 as f32)).collect();
+        let mut weights: Vec<_> =
+            steps.map(|(&start, step)| (LocalAxis::Exon, start, rounded(f64::from(step.1 as f32)) as f32)).collect();
         weights.sort_unstable_by_key(|&(_, start, _)| start);
         LocalCurve { weights }
     }
@@ -71,18 +79,19 @@ impl GeneModel {
     pub fn estimate(&mut self, local: &LocalCurve, fragments_per_read: f64, extras: Extras) -> Vec<(usize, Estimate)> {
         let height = |start| {
             let found =
-                local.weights.binary_search_by_key(&(LocalAxis::Exon, start), |&(axis, place, _)| (axis, place));
+                local.weights.binary_search_by_key(&(LocalAxis::Exon, start), |&(axis, start, _)| (axis, start));
             found.map_or(1.0, |index| f64::from(local.weights[index].2))
         };
         self.local.clear();
         self.local.extend(self.structure.lengths.iter().zip(&self.structure.starts).map(|(&l, &at)| (l, height(at))));
         self.pose(fragments_per_read);
-        maximise(&self.problem, &mut self.levels);
+        let is_unsettled = !maximise(&self.problem, &mut self.levels);
 
         let isoforms = || self.structure.isoforms.iter().map(|isoform| isoform.0);
         let estimate = |(level, &exposure): (&f64, &f64)| Estimate {
             count: level * exposure,
             effective_length: exposure.max(1.0),
+            is_unsettled,
             ..Estimate::default()
         };
         let estimates = self.levels.iter().zip(&self.problem.exposures).map(estimate);
@@ -98,13 +107,38 @@ impl GeneModel {
         estimates
     }
 
+    /// After [`Self::estimate`], each exon's `x_j / l_j` and `w Σ_i b_ij θ_i`.
+    pub fn depths(&mut self, fragments_per_read: f64) -> Vec<Depth> {
+        let Structure { starts, lengths, reads, .. } = &self.structure;
+        let observed = starts.iter().zip(lengths).zip(reads).map(|((&start, &length), reads)| Depth {
+            span: Span { start, end: start + length },
+            observed: reads / f64::from(length),
+            fitted: 0.0,
+        });
+        let mut depths: Vec<Depth> = observed.collect();
+        for (exons, level) in self.structure.isoform_exons().zip(&self.levels) {
+            mixed_weights(
+                self.mix,
+                &self.global,
+                &self.local,
+                exons.iter().map(|&exon| lengths[exon as usize]),
+                &mut self.weights,
+            );
+            for (&exon, weight) in exons.iter().zip(&self.weights) {
+                depths[exon as usize].fitted += level * weight / fragments_per_read;
+            }
+        }
+        depths.sort_unstable_by_key(|depth| depth.span);
+        depths
+    }
+
     /// Sets up the likelihood: a row for each exon with reads, whose count is `scale · x_j`. Levels are `w θ_i`.
     fn pose(&mut self, scale: f64) {
         self.lay_out_rows(scale);
         let Self { structure, problem, cursors, weights, .. } = self;
         for (isoform, exons) in structure.isoform_exons().enumerate() {
             let lengths = exons.iter().map(|&exon| structure.lengths[exon as usize]);
-            mixed_weights(self.shares, [&self.global, &self.local], lengths.clone(), weights);
+            mixed_weights(self.mix, &self.global, &self.local, lengths.clone(), weights);
             let mut exposure = 0.0;
             for ((exon, length), &weight) in exons.iter().map(|&exon| exon as usize).zip(lengths).zip(&*weights) {
                 let has_reads = structure.reads[exon] * scale > 0.0;
@@ -140,14 +174,15 @@ impl GeneModel {
 
 /// `b_ij` on one isoform's exons: the shares of `a_ij`, `G_ij` and `L_ij`, added up.
 fn mixed_weights(
-    [flat, shares @ ..]: [f64; 3],
-    curves: [&[Step]; 2],
+    mix: Mix,
+    global: &[Step],
+    local: &[Step],
     lengths: impl ExactSizeIterator<Item = u32> + Clone,
     weights: &mut Vec<f64>,
 ) {
     weights.clear();
-    weights.resize(lengths.len(), flat);
-    for (share, curve) in shares.into_iter().zip(curves).filter(|&(share, _)| share > 0.0) {
+    weights.resize(lengths.len(), mix.flat);
+    for (share, curve) in [(mix.global, global), (mix.local, local)].into_iter().filter(|&(share, _)| share > 0.0) {
         weights.iter_mut().zip(stretch(curve, lengths.clone())).for_each(|(weight, part)| *weight += share * part);
     }
 }

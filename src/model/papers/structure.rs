@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Orientation;
+use super::orientation::Orientation;
 use crate::data::ExonCounts;
 use crate::reference::{Gene, Genes, Position, Span, Strand};
 

@@ -23,7 +23,14 @@ pub fn details(problem: &Problem, levels: &[f64], isoforms: &[usize]) -> Vec<Det
         unique[members[0] as usize] += count;
     }
     let columns = unique.into_iter().zip(standard_errors(problem, levels)).zip(groups);
-    columns.map(|((unique, standard_error), group)| Details { unique, standard_error, group: lowest[group] }).collect()
+    columns
+        .map(|((unique, standard_error), group)| Details {
+            unique,
+            standard_error,
+            group: lowest[group],
+            ..Details::default()
+        })
+        .collect()
 }
 
 /// The errors of the expected counts, from the inverse of the observed information.

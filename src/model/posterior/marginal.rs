@@ -99,6 +99,9 @@ impl Marginal {
 }
 
 impl Grid {
+    /// Of a level that is surely 0.
+    pub const ZERO: Self = Self { low: 0.0, step: 1.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
+
     /// The posterior mass that a slab has below the grid, and in each interval.
     pub fn masses(&self, slab: Slab) -> (f64, [f64; POINTS]) {
         let mut odds = ((slab.median.ln() - self.low) / slab.scale).clamp(-30.0, 300.0).exp();

@@ -5,93 +5,183 @@ use std::f64::consts::PI;
 use rayon::prelude::*;
 
 use super::marginal::{Grid, Slab};
+use crate::data::{Field, Learnable};
+use crate::model::assumptions::prior::*;
 
-/// The chance that a family has a level above 0 at all.
-const FAMILY_PRESENCE: f64 = 0.6;
-/// Families' levels spread over about four orders of magnitude.
-const FAMILY_SCALE: f64 = 1.4;
-/// A level outside any family is background, which is typically this share of a family's.
-const BACKGROUND: f64 = 0.02;
-/// A level that leads is typically this many times its siblings together, or more.
-const LEAD: f64 = 3.0;
-/// The vague prior counts as this many cases.
-const VAGUE_CASES: f64 = 3.0;
-/// However alike a library's siblings are, the prior allows for about two-fold differences.
-const LEAST_SCALE: f64 = 0.3;
 const ROUNDS: usize = 10;
 
-/// How the levels of one family relate in this library. A level is 0, or follows its siblings, or leads the family.
-#[derive(Clone, Copy, Debug)]
+/// What a level stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Role {
+    /// An isoform as annotated; and one that also has early ends, and so tells nothing of how many are absent.
+    Isoform,
+    Shortened,
+    /// An isoform with an early 3' end: one that only the coverage shows, and one that is another isoform's.
+    NovelEnd,
+    BorrowedEnd,
+    /// Unspliced RNA or DNA.
+    #[default]
+    Background,
+}
+
+/// How the levels of one gene relate in this library. A level is 0, or follows its siblings, or leads the gene.
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Prior {
     /// The chance that a level that does not lead is above 0.
     presence: f64,
     /// Its median as a share of its siblings' mean level, and the scale of its logarithm.
     share: f64,
     scale: f64,
-    /// A typical family's level.
+    /// A typical gene's level.
     typical: f64,
+    /// The chances that an expressed isoform uses an early end of each kind.
+    novel_end: f64,
+    borrowed_end: f64,
 }
 
-/// Where a level stands in its family.
+impl Learnable for Prior {
+    fn fields(&mut self) -> impl IntoIterator<Item = Field<'_>> {
+        const CHANCE: std::ops::RangeInclusive<f64> = 1e-3..=0.999;
+        [
+            ("prior_presence".into(), CHANCE, &mut self.presence),
+            ("prior_share".into(), 1e-4..=1e4, &mut self.share),
+            ("prior_scale".into(), LEAST_SCALE..=10.0, &mut self.scale),
+            ("prior_level".into(), 1e-12..=1e12, &mut self.typical),
+            ("prior_novel_end".into(), CHANCE, &mut self.novel_end),
+            ("prior_borrowed_end".into(), CHANCE, &mut self.borrowed_end),
+        ]
+    }
+}
+
+/// Where a level stands in its gene.
 #[derive(Clone, Copy, Default)]
 pub struct Standing {
-    /// `None` outside any family.
-    pub siblings: Option<u32>,
-    /// The sum of their levels.
+    pub role: Role,
+    /// The gene's other isoforms, and the sum of its other levels.
+    pub siblings: u32,
     pub others: f64,
     pub exposure: f64,
 }
 
+/// What cases say of the prior.
+#[derive(Clone, Copy, Default)]
+struct Sums {
+    /// The cases that do not lead, and those that follow.
+    cases: f64,
+    following: f64,
+    /// Over the latter: the logarithm of the level over the slab's median, and its square.
+    logs: f64,
+    squares: f64,
+    /// The chance of being above 0: after the counts, and before them if every isoform used every early end.
+    present: f64,
+    possible: f64,
+}
+
+impl Sums {
+    fn plus(self, other: &Self) -> Self {
+        Self {
+            cases: self.cases + other.cases,
+            following: self.following + other.following,
+            logs: self.logs + other.logs,
+            squares: self.squares + other.squares,
+            present: self.present + other.present,
+            possible: self.possible + other.possible,
+        }
+    }
+}
+
+fn variance_of(scale: f64) -> f64 {
+    (scale * PI).powi(2) / 3.0
+}
+
 impl Prior {
-    /// Until a library shows that many of its annotated levels are 0, they get the benefit of the doubt.
     pub fn vague(typical: f64) -> Self {
-        Self { presence: 0.75, share: 0.5, scale: 1.0, typical }
+        let (novel_end, borrowed_end) = (VAGUE_NOVEL_END, VAGUE_BORROWED_END);
+        Self { presence: VAGUE_PRESENCE, share: VAGUE_SHARE, scale: 1.0, typical, novel_end, borrowed_end }
+    }
+
+    /// For levels that are all this many times as large.
+    pub fn scaled(self, factor: f64) -> Self {
+        Self { typical: self.typical * factor, ..self }
+    }
+
+    fn usage(&self, role: Role) -> f64 {
+        match role {
+            Role::NovelEnd => self.novel_end,
+            Role::BorrowedEnd => self.borrowed_end,
+            _ => 1.0,
+        }
     }
 
     /// For the expected count: the slab of following and that of leading.
-    pub fn slabs(&self, Standing { siblings, others, exposure }: Standing) -> [Slab; 2] {
-        let typical = self.typical * if siblings.is_some() { 1.0 } else { BACKGROUND };
-        let siblings = f64::from(siblings.unwrap_or(0));
-        let leading = FAMILY_PRESENCE / (siblings + 1.0);
-        let following = (1.0 - leading) * self.presence * siblings.min(1.0);
+    pub fn slabs(&self, Standing { role, siblings, others, exposure }: Standing) -> [Slab; 2] {
+        let typical = self.typical * if role == Role::Background { BACKGROUND } else { 1.0 };
+        let (siblings, usage) = (f64::from(siblings), self.usage(role));
+        let leading = GENE_PRESENCE / (siblings + 1.0);
+        let has_siblings = siblings > 0.0 || !matches!(role, Role::Isoform | Role::Background);
+        let following = (1.0 - leading) * self.presence * f64::from(has_siblings);
         let usual = self.share * others / siblings.max(1.0);
         [
-            Slab { weight: following, median: (usual * exposure).max(1e-12), scale: self.scale },
-            Slab { weight: leading, median: (typical.max(LEAD * others) * exposure).max(1e-12), scale: FAMILY_SCALE },
+            Slab { weight: usage * following, median: (usual * exposure).max(1e-12), scale: self.scale },
+            Slab {
+                weight: usage * leading,
+                median: (typical.max(LEAD * others) * exposure).max(1e-12),
+                scale: GENE_SCALE,
+            },
         ]
     }
 
     /// Improves the prior by EM on what the counts say of many levels. Few of them leave it vague.
     pub fn learn(mut self, cases: &[(Grid, Standing)]) -> Self {
-        let (vague, variance_of) = (Self::vague(self.typical), |scale: f64| (scale * PI).powi(2) / 3.0);
+        let vague = Self::vague(self.typical);
         for _ in 0..ROUNDS {
-            // The cases that do not lead; those that follow, and their logarithms' first two moments about the median.
-            let offset = (vague.share / self.share).ln();
-            let mut sums = [1.0 / vague.presence, 1.0, offset, offset * offset + variance_of(vague.scale)]
-                .map(|sum| sum * VAGUE_CASES);
             let found: Vec<_> = cases.par_iter().map(|(grid, standing)| self.explain(grid, *standing)).collect();
-            found.iter().for_each(|found| sums.iter_mut().zip(found).for_each(|(sum, found)| *sum += found));
-            let shift = sums[2] / sums[1];
-            self.presence = sums[1] / sums[0];
+            let sum = |role, start: Sums| {
+                cases.iter().zip(&found).filter(|it| it.0.1.role == role).map(|it| it.1).fold(start, Sums::plus)
+            };
+            let usage = |role| {
+                let sums = sum(role, Sums::default());
+                ((sums.present + VAGUE_CASES * vague.usage(role)) / (sums.possible + VAGUE_CASES)).min(1.0)
+            };
+            (self.novel_end, self.borrowed_end) = (usage(Role::NovelEnd), usage(Role::BorrowedEnd));
+            let offset = (vague.share / self.share).ln();
+            let start = Sums {
+                cases: VAGUE_CASES / vague.presence,
+                following: VAGUE_CASES,
+                logs: VAGUE_CASES * offset,
+                squares: VAGUE_CASES * (offset * offset + variance_of(vague.scale)),
+                ..Sums::default()
+            };
+            let sums = sum(Role::Isoform, start);
+            let shift = sums.logs / sums.following;
+            self.presence = sums.following / sums.cases;
             self.share *= shift.exp();
-            self.scale = ((sums[3] / sums[1] - shift * shift) / variance_of(1.0)).sqrt().max(LEAST_SCALE);
+            self.scale = ((sums.squares / sums.following - shift * shift) / variance_of(1.0)).sqrt().max(LEAST_SCALE);
         }
         self
     }
 
-    /// One case's part of the sums of [`Self::learn`].
-    fn explain(&self, grid: &Grid, standing: Standing) -> [f64; 4] {
+    fn explain(&self, grid: &Grid, standing: Standing) -> Sums {
         let slabs = self.slabs(standing);
         let [(below, masses), (leading_below, leading)] = slabs.map(|slab| grid.masses(slab));
-        let absent = (1.0 - slabs[0].weight - slabs[1].weight) * grid.at_zero;
+        let weight = slabs[0].weight + slabs[1].weight;
         let low = grid.low - slabs[0].median.ln();
         let deep = low.min(0.0) - self.scale;
-        let mut found = [absent + below, below, below * deep, below * (deep * deep + self.scale * self.scale)];
+        let (mut following, mut logs, mut squares) =
+            (below, below * deep, below * (deep * deep + self.scale * self.scale));
         for (mass, point) in masses.into_iter().zip(0..) {
             let log = low + (f64::from(point) + 0.5) * grid.step;
-            found = [found[0] + mass, found[1] + mass, found[2] + mass * log, found[3] + mass * log * log];
+            (following, logs, squares) = (following + mass, logs + mass * log, squares + mass * log * log);
         }
-        let total = found[0] + leading_below + leading.iter().sum::<f64>() + 1e-300;
-        found.map(|found| found / total)
+        let (absent, leading) = ((1.0 - weight) * grid.at_zero, leading_below + leading.iter().sum::<f64>());
+        let total = absent + following + leading + 1e-300;
+        Sums {
+            cases: (absent + following) / total,
+            following: following / total,
+            logs: logs / total,
+            squares: squares / total,
+            present: (following + leading) / total,
+            possible: weight / self.usage(standing.role),
+        }
     }
 }

@@ -5,33 +5,52 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::Kin;
 use super::marginal::Marginal;
-use super::prior::{Prior, Standing};
+use super::prior::{Prior, Role, Standing};
+use crate::model::assumptions::prior::MUCH_AT_STAKE;
 use crate::solve::Problem;
 
-/// The share of its old value that a site keeps. Near-identical levels make undamped sites swing.
-const DAMPING: f64 = 0.5;
+/// The share of its old moments that a level keeps. Near-identical levels swing without it.
+const DAMPING: f64 = 0.4;
+/// A site has at least this share of its level's precision, which keeps the Gaussian proper.
+const LEAST_SITE: f64 = 0.1;
+/// The work is cubic in the levels that are taken together, so more than this go block by block.
+const BLOCK: usize = 512;
 
 pub struct Level {
     /// Its index in the whole problem.
     pub index: usize,
-    pub exposure: f64,
-    /// Its family is an index into the component's levels.
-    pub kin: Option<Kin>,
+    /// Its `others` are those of the last sweep.
+    pub standing: Standing,
+    /// The component's first level of the same gene.
+    pub gene: Option<usize>,
     /// Of its expected count; 0 once it is dropped.
     pub mean: f64,
-    pub seen: (Marginal, Standing),
-    /// Its site's precision, and that times the site's mean.
-    site: [f64; 2],
+    /// What the counts said of it in the last sweep.
+    pub marginal: Marginal,
+    site: Site,
+}
+
+/// A Gaussian factor: its precision, and that times its mean.
+#[derive(Clone, Copy)]
+struct Site {
+    precision: f64,
+    pull: f64,
 }
 
 impl Level {
-    /// Starts just off the maximum of the likelihood, with a site about as wide as the count itself.
-    pub fn new(index: usize, exposure: f64, kin: Option<Kin>, count: f64) -> Self {
+    /// Starts just off the maximum of the likelihood, with a site wide enough for it to take a sibling's place.
+    pub fn new(index: usize, standing: Standing, gene: Option<usize>, count: f64) -> Self {
         let mean = count + 0.2;
-        let precision = (2.0 + mean).powi(-2);
-        Self { index, exposure, kin, mean, seen: Default::default(), site: [precision, precision * mean] }
+        let precision = (2.0 + mean + 0.5 * standing.others * standing.exposure).powi(-2);
+        Self {
+            index,
+            standing,
+            gene,
+            mean,
+            marginal: Marginal::default(),
+            site: Site { precision, pull: precision * mean },
+        }
     }
 }
 
@@ -40,8 +59,8 @@ pub struct Component {
     pub levels: Vec<Level>,
     /// In expected counts: its exposures would all be 1.
     pub rows: Problem,
-    /// After the last expansion, among the levels that were not yet dropped then.
-    pub covariance: DMatrix<f64>,
+    /// After the last pass: each block's levels, and their covariance.
+    pub blocks: Vec<(Vec<usize>, DMatrix<f64>)>,
 }
 
 /// The likelihood about the present means.
@@ -53,19 +72,19 @@ struct Expansion {
 }
 
 impl Component {
-    fn expand(&self, live: &[usize]) -> Expansion {
-        let size = live.len();
-        let mut slots = vec![usize::MAX; self.levels.len()];
-        live.iter().enumerate().for_each(|(slot, &level)| slots[level] = slot);
+    fn expand(&self, block: &[usize]) -> Expansion {
+        let size = block.len();
+        let mut slots: Vec<(f64, Option<usize>)> = self.levels.iter().map(|level| (level.mean, None)).collect();
+        block.iter().enumerate().for_each(|(slot, &level)| slots[level].1 = Some(slot));
         let (mut gradient, mut information) = (DVector::from_element(size, -1.0), DMatrix::zeros(size, size));
         let (mut cubes, mut present) = (vec![0.0; size], Vec::with_capacity(size));
         for (count, members, weights) in self.rows.rows() {
             present.clear();
             let mut mean = 0.0;
-            for (&member, &weight) in members.iter().zip(weights).filter(|(member, _)| slots[**member as usize] < size)
-            {
-                mean += weight * self.levels[member as usize].mean;
-                present.push((slots[member as usize], weight));
+            for (&member, &weight) in members.iter().zip(weights) {
+                let (level, slot) = slots[member as usize];
+                mean += weight * level;
+                present.extend(slot.map(|slot| (slot, weight)));
             }
             let inverse = mean.recip();
             for (index, &(slot, weight)) in present.iter().enumerate() {
@@ -80,79 +99,86 @@ impl Component {
         let diagonal = information.diagonal();
         information += information.transpose();
         information.set_diagonal(&diagonal);
-        Expansion {
-            gradient,
-            information,
-            room: diagonal.iter().zip(cubes).map(|(two, three)| two / three.max(1e-300)).collect(),
+        let room = diagonal.iter().zip(cubes).map(|(two, three)| two / three.max(1e-300)).collect();
+        Expansion { gradient, information, room }
+    }
+
+    /// Expands the likelihood anew, and sweeps the sites once for each of `least_chances`. A level whose chance of having
+    /// given a count is below that is dropped for good.
+    pub fn pass(&mut self, prior: &Prior, least_chances: &[f64]) {
+        let live: Vec<usize> = (0..self.levels.len()).filter(|&level| self.levels[level].mean > 0.0).collect();
+        self.blocks.clear();
+        for block in live.chunks(live.len().div_ceil(live.len().div_ceil(BLOCK).max(1)).max(1)) {
+            let covariance = self.pass_block(block, prior, least_chances);
+            self.blocks.extend(covariance.map(|covariance| (block.to_vec(), covariance)));
         }
     }
 
-    /// Expands the likelihood, and sweeps the sites once for each of `least_chances`. A level whose chance of having
-    /// given a count is below that is dropped for good. With `selected`, all others are taken to be above 0.
-    pub fn refine(&mut self, prior: &Prior, least_chances: &[f64], selected: bool) {
-        let live: Vec<usize> = (0..self.levels.len()).filter(|&level| self.levels[level].mean > 0.0).collect();
-        let Expansion { mut gradient, information: mut precision, room } = self.expand(&live);
-        let centre: Vec<f64> = live.iter().map(|&level| self.levels[level].mean).collect();
-        for (slot, &level) in live.iter().enumerate() {
-            let [site, pull] = self.levels[level].site;
-            precision[(slot, slot)] = precision[(slot, slot)] * (1.0 + 1e-10) + site;
-            gradient[slot] += pull - site * centre[slot];
+    fn pass_block(&mut self, block: &[usize], prior: &Prior, least_chances: &[f64]) -> Option<DMatrix<f64>> {
+        let Expansion { mut gradient, information: mut precision, room } = self.expand(block);
+        let centre: Vec<f64> = block.iter().map(|&level| self.levels[level].mean).collect();
+        for (slot, &level) in block.iter().enumerate() {
+            let site = self.levels[level].site;
+            precision[(slot, slot)] = precision[(slot, slot)] * (1.0 + 1e-10) + site.precision;
+            gradient[slot] += site.pull - site.precision * centre[slot];
         }
-        let Some(factor) = precision.cholesky() else { return };
-        let mut covariance = factor.inverse();
+        let mut covariance = precision.cholesky()?.inverse();
         let (mut shifts, mut column) = (&covariance * &gradient, gradient);
         let limit = 1.2 * self.rows.counts.iter().sum::<f64>() + 8.0;
-        let mut families = vec![0.0; self.levels.len()];
+        let mut genes = vec![0.0; self.levels.len()];
         for level in &self.levels {
-            level.kin.inspect(|kin| families[kin.family as usize] += level.mean / level.exposure);
+            level.gene.inspect(|&gene| genes[gene] += level.mean / level.standing.exposure);
         }
 
-        for &least_chance in least_chances {
-            for (slot, &level) in live.iter().enumerate() {
-                let level = &mut self.levels[level];
-                if level.mean == 0.0 {
-                    continue;
-                }
-                // Without its own site, the level sees this curvature and slope at the centre.
-                let (variance, old) =
-                    (covariance[(slot, slot)], [level.site[0], level.site[1] - level.site[0] * centre[slot]]);
-                let (curvature, slope) =
-                    ((1.0 / variance - old[0]).max(1e-9 / variance), shifts[slot] / variance - old[1]);
-                // A logarithm of that shape. One that is to peak far off must be nearly a parabola.
-                let room = room[slot].max(2.0 * slope / curvature).min(10.0 * limit).max(centre[slot]);
-                let rate = (curvature * room - slope).max(0.01 / limit);
-                let marginal = Marginal { power: curvature * room * room, offset: room - centre[slot], rate, limit };
-                let own = level.mean / level.exposure;
-                let family = level.kin.map_or(own, |kin| families[kin.family as usize]).max(own);
-                let standing = Standing {
-                    siblings: level.kin.map(|kin| kin.siblings),
-                    others: family - own,
-                    exposure: level.exposure,
-                };
-                let moments = marginal.posterior(prior.slabs(standing));
-                level.seen = (marginal, standing);
-
-                let dropped = moments.sampled < least_chance;
-                let present = if selected { 1.0 } else { moments.present };
-                let spread = present * (moments.variance + (1.0 - present) * moments.mean * moments.mean);
-                let (mean, spread, kept) = if dropped {
-                    (0.0, 1e-6, 0.0)
-                } else {
-                    ((present * moments.mean).max(1e-3), spread.max(1e-4), DAMPING)
-                };
-                let site = (1.0 / spread - curvature).max(0.1 / spread);
-                let new = [site, (mean - centre[slot]) * (curvature + site) - slope];
-                let change = [0, 1].map(|part| (1.0 - kept) * (new[part] - old[part]));
-                level.site = [old[0] + change[0], old[1] + change[1] + (old[0] + change[0]) * centre[slot]];
-                level.mean = mean;
-                level.kin.inspect(|kin| families[kin.family as usize] += mean / level.exposure - own);
-
-                column.copy_from(&covariance.column(slot));
-                let divisor = (1.0 + change[0] * variance).max(1e-9);
-                shifts.axpy((change[1] - change[0] * shifts[slot]) / divisor, &column, 1.0);
-                covariance.ger(-change[0] / divisor, &column, &column, 1.0);
+        for (least_chance, (slot, &level)) in
+            least_chances.iter().flat_map(|chance| block.iter().enumerate().map(move |it| (chance, it)))
+        {
+            let level = &mut self.levels[level];
+            if level.mean == 0.0 {
+                continue;
             }
+            // From here on a site's pull is about the centre. Without its own, the level sees this curvature and slope.
+            let old = Site { pull: level.site.pull - level.site.precision * centre[slot], ..level.site };
+            let variance = covariance[(slot, slot)];
+            let (curvature, slope) =
+                ((1.0 / variance - old.precision).max(1e-9 / variance), shifts[slot] / variance - old.pull);
+            // A logarithm of that shape. One that is to peak far off must be nearly a parabola.
+            let room = room[slot].max(2.0 * slope / curvature).min(10.0 * limit).max(centre[slot]);
+            let rate = (curvature * room - slope).max(0.01 / limit);
+            level.marginal = Marginal { power: curvature * room * room, offset: room - centre[slot], rate, limit };
+            let own = level.mean / level.standing.exposure;
+            level.standing.others = level.gene.map_or(0.0, |gene| (genes[gene] - own).max(0.0));
+            let moments = level.marginal.posterior(prior.slabs(level.standing));
+
+            let present = moments.present;
+            // Where much would be lost by a wrong guess, a level must be the less likely to be dropped.
+            let bar = least_chance / (1.0 + present * moments.mean / MUCH_AT_STAKE);
+            let (mean, spread, damping) = match level.standing.role != Role::Background && moments.sampled < bar {
+                true => (0.0, 1e-6, 0.0),
+                false => {
+                    let spread = present * (moments.variance + (1.0 - present) * moments.mean * moments.mean);
+                    ((present * moments.mean).max(1e-3), spread.max(1e-4), DAMPING)
+                }
+            };
+            // Damped in the level's own mean and variance: a tight site could only loosen slowly in its precision.
+            let spread = (curvature + (1.0 / spread - curvature).max(LEAST_SITE / spread)).recip();
+            let (shift, spread) = (
+                mean - centre[slot] + damping * (shifts[slot] - mean + centre[slot]),
+                spread + damping * (variance - spread),
+            );
+            let precision = (1.0 / spread - curvature).max(0.1 * LEAST_SITE / spread);
+            let change =
+                Site { precision: precision - old.precision, pull: shift * (curvature + precision) - slope - old.pull };
+            let precision = old.precision + change.precision;
+            level.site = Site { precision, pull: old.pull + change.pull + precision * centre[slot] };
+            level.mean = mean;
+            level.gene.inspect(|&gene| genes[gene] += mean / level.standing.exposure - own);
+
+            column.copy_from(&covariance.column(slot));
+            let divisor = (1.0 + change.precision * variance).max(1e-9);
+            shifts.axpy((change.pull - change.precision * shifts[slot]) / divisor, &column, 1.0);
+            covariance.ger(-change.precision / divisor, &column, &column, 1.0);
         }
-        self.covariance = covariance;
+        Some(covariance)
     }
 }

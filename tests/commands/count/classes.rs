@@ -1,6 +1,7 @@
 //! What a fragment fits, and how it is counted for the `fragment` model.
 
 use super::*;
+use crate::support::items;
 
 #[test]
 fn a_read_may_run_eight_bases_into_an_intron() {
@@ -15,7 +16,7 @@ fn a_read_may_run_eight_bases_into_an_intron() {
             format!("pair 147 chr1 2101 50M = {donor}"),
         ];
         let stream = folder.write("reads", sam(&records)).output(&format!("{COUNT} reads"));
-        let fitting = rows(&stream, "class").into_iter().filter(|row| row[8] == "1");
+        let fitting = items(&stream, "class").into_iter().filter(|row| row[8] == "1");
         let fitting: u64 = fitting.map(|row| row[0].parse::<u64>().unwrap()).sum();
         let expected = if bases <= 8 { (3, "isoform 3") } else { (0, "unspliced 3") };
         assert_eq!((fitting, &*fates(&stream, "fragments")), expected, "{bases} bases");
@@ -51,5 +52,5 @@ fn each_of_many_nested_isoforms_is_found() {
     let reads = Vec::from_iter((1..=300).map(|number| format!("r 0 chr1 {} 50M", 998 + number)));
     let stream = folder.write("reads", sam(&reads)).output(&format!("{COUNT} reads"));
     let expected = (1..=300).map(|number| if number == 1 { "1".into() } else { format!("1-{number}") });
-    assert_eq!(Vec::from_iter(rows(&stream, "class").iter().map(|row| row[8])), Vec::from_iter(expected));
+    assert_eq!(Vec::from_iter(items(&stream, "class").into_iter().map(|row| row[8].clone())), Vec::from_iter(expected));
 }

@@ -27,7 +27,8 @@ fn a_junction_that_is_a_little_off_counts_as_the_annotated_one() {
         assert_eq!(counted(&[&format!("r 0 chr1 371 {cigar}")]), exact, "{cigar}");
     }
     for novel in ["30M503N27M", "14M500N46M", "30M400D30M"] {
-        assert_eq!(counted(&[&format!("r 0 chr1 371 {novel}")]), counted(&["r 0 chr1 9001 60M"]), "{novel}");
+        let rows = counted(&[&format!("r 0 chr1 371 {novel}")]);
+        assert!(rows.iter().all(|row| !row.starts_with("class")), "{novel}");
     }
     let pair = |cigar| counted(&["p 99 chr1 201 50M = 371", &format!("p 147 chr1 371 {cigar} = 201")]);
     assert_eq!(pair("28=200D32="), pair("30M200N30M"));

@@ -57,7 +57,7 @@ fn fragments_on_the_wrong_strand_are_left_out_with_a_message() {
     library.isoform_on("chr1", '-', "against", "A", &[(1, 2000)]).even(&[(1, 2000)], 7);
     let solved = library.flat_genes(20, 100).solve();
     assert_eq!(solved.count("against"), 0.0);
-    assert!(solved.messages.contains("stranded, so 7 fragments"), "{}", solved.messages);
+    assert!(solved.messages.contains("holds 2000 fragments; 7 more fit an isoform"), "{}", solved.messages);
 }
 
 #[test]

@@ -39,7 +39,7 @@ fn unique_fragments_are_those_that_fit_no_other_isoform() {
 #[test]
 fn only_isoforms_that_reads_cannot_tell_apart_are_grouped() {
     let details = details();
-    let groups: Vec<_> = details.lines().skip(1).take(6).map(|row| row.rsplit('\t').next().unwrap()).collect();
+    let groups: Vec<_> = details.lines().skip(1).take(6).map(|row| row.split('\t').nth(5).unwrap()).collect();
     assert_eq!(groups, ["alone", "long", "short", "twin1", "twin1", "silent"]);
 }
 

@@ -2,22 +2,17 @@
 
 use rayon::prelude::*;
 
-use super::evidence::Tally;
+use super::profile::Ends;
 use crate::data::{Axis, GlobalCurve};
+use crate::model::assumptions::protocol::{PRIOR_READS, SHORT_LENGTH_EVIDENCE, SHORT_LENGTHS, USUAL_LENGTH};
 use crate::model::fragment::locus::fit::{Fit, ROUGH};
-use crate::model::fragment::protocol::{Protocol, USUAL_LENGTH, gamma_density};
+use crate::model::fragment::protocol::Protocol;
+use crate::model::fragment::protocol::lengths::gamma_density;
 use crate::model::fragment::tables::Tables;
 
-/// Means for libraries whose fragments are hardly longer than their reads. Under the usual mean, many of their reads
-/// would be all but impossible.
-const SHORT_LENGTHS: [f64; 4] = [30.0, 50.0, 75.0, 110.0];
-/// The gain in log-likelihood that one of them must bring.
-const EVIDENCE: f64 = 3.0;
-/// While choosing among them, ends may be this ragged, so that stray reads do not decide.
+/// While choosing among means, ends may be this ragged, so that stray reads do not decide.
 const RAGGED: f64 = 0.05;
-const LOCI: usize = 60;
-/// The usual mean counts as this many reads near an end.
-const PRIOR_READS: f64 = 50.0;
+const CLUSTERS: usize = 60;
 
 pub struct MeanLength {
     start: f64,
@@ -35,22 +30,22 @@ impl MeanLength {
                 (Axis::Length, Self { start: mean, mean }.knots()),
             ];
             let tables = Tables::new(&GlobalCurve { axes: axes.into() }, protocol);
-            let each = fits.par_iter_mut().take(LOCI).map(|fit| {
+            let each = fits.par_iter_mut().take(CLUSTERS).map(|fit| {
                 fit.set_global(&tables);
                 fit.solve(&tables, ROUGH);
                 fit.log_likelihood()
             });
             each.collect::<Vec<_>>().iter().sum::<f64>()
         };
-        let to_beat = (likelihood(USUAL_LENGTH) + EVIDENCE).max(likelihood(0.7 * USUAL_LENGTH));
+        let to_beat = (likelihood(USUAL_LENGTH) + SHORT_LENGTH_EVIDENCE).max(likelihood(0.7 * USUAL_LENGTH));
         let better = |best: (f64, f64), trial: (f64, f64)| if trial.0 > best.0 { trial } else { best };
         let mean =
             SHORT_LENGTHS.map(|mean| (likelihood(mean), mean)).into_iter().fold((to_beat, USUAL_LENGTH), better).1;
         Self { start: mean, mean }
     }
 
-    /// Of the places that leave a fragment twice the mean length or less, a mean length's worth holds no read.
-    pub fn step(&mut self, Tally { observed, expected }: Tally) {
+    /// Of the offsets that leave a fragment twice the mean length or less, a mean length's worth holds no read.
+    pub fn step(&mut self, Ends { observed, expected }: Ends) {
         let change = (expected - observed - PRIOR_READS * (self.mean / self.start).ln()) / (expected + PRIOR_READS);
         self.mean = (self.mean * change.clamp(-0.4, 0.4).exp()).clamp(20.0, 600.0);
     }

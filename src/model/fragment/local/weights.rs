@@ -1,88 +1,83 @@
-//! Between a locus's local weights and its genes' curves.
+//! Between a cluster's local weights and its genes' curves.
 
-use crate::data::{LocalAxis, LocalCurve, rounded};
+use crate::data::{LocalAxis, LocalWeight, rounded};
 use crate::model::fragment::locus::fit::Fit;
+use crate::model::fragment::locus::layout::Layout;
 use crate::model::fragment::locus::rates::Rates;
-use crate::reference::{Genes, Position};
+use crate::reference::{BySide, Genes, Opposites, Position, Side, Span};
 
-const SIDES: [LocalAxis; 2] = [LocalAxis::Left, LocalAxis::Right];
+const AXES: BySide<LocalAxis> = BySide::new(LocalAxis::Left, LocalAxis::Right);
 /// A tilt this close to none changes no length by a percent.
 const SLIGHT_TILT: f64 = 0.002;
 /// A cell weight that gains less than this is not worth a row.
 const SLIGHT_GAIN: f32 = 0.05;
 
-/// The weights that matter, by gene, with the digits of the stream. A cell that genes share is listed under the first.
-///
-/// A gene may lie in several loci, so its tilt has the locus's start as its place, but never the contig's.
-pub fn curves(fit: &Fit) -> Vec<(usize, LocalCurve)> {
-    let (Rates { layout, local, tilts, .. }, mut weights) = (&fit.rates, Vec::new());
-    let cells = &layout.cells;
-    let mut owners = vec![None; local.len()];
-    for unspliced in layout.unspliced.iter().rev() {
-        owners[unspliced.slots.clone()].fill(Some(unspliced.gene));
-    }
-    for (index, track) in layout.tracks.iter().enumerate().rev().filter(|(index, _)| fit.live[*index]) {
-        layout.pieces[track.pieces.clone()].iter().for_each(|piece| owners[piece.slot as usize] = Some(track.gene));
-        if tilts[index].abs() > SLIGHT_TILT {
-            weights.push((
-                track.gene,
-                LocalAxis::Tilt,
-                cells.borders[0].max(Position(1)),
-                rounded(tilts[index].exp()) as f32,
-            ));
-        }
-    }
-    for (slot, gene) in owners.into_iter().enumerate().filter_map(|(slot, gene)| Some((slot, gene?))) {
-        for (side, axis) in SIDES.into_iter().enumerate() {
-            // About twice what the weight adds to the log-likelihood.
-            let weight = local[slot][side];
-            if (weight - 1.0).powi(2) * (cells.ends[slot][side] + 2.0) / weight > SLIGHT_GAIN {
-                weights.push((gene, axis, cells.borders[slot % cells.len()], rounded(weight.into()) as f32));
-            }
-        }
-    }
-    weights.sort_by_key(|&(gene, axis, place, _)| (gene, axis, place));
-    weights.dedup();
-    let curve = |weights: &[(usize, _, _, _)]| {
-        (
-            weights[0].0,
-            LocalCurve { weights: weights.iter().map(|&(_, axis, place, weight)| (axis, place, weight)).collect() },
-        )
-    };
-    weights.chunk_by(|a, b| a.0 == b.0).map(curve).collect()
+fn span_of(layout: &Layout, member: usize) -> Span {
+    let cells = layout.cells.members[member].cells.clone();
+    Span { start: layout.cells.spans[cells.start].start, end: layout.cells.spans[cells.end - 1].end }
 }
 
-/// Takes the weights from the curves of the locus's genes. An `exon` weight is shared by a fragment's two ends, and a
-/// tilt at the contig's first base holds for all of a gene's loci.
-pub fn apply<'a>(rates: &mut Rates, annotation: &Genes, curve_of: impl Fn(usize) -> &'a [(LocalAxis, Position, f32)]) {
-    let (tracks, cells) = (&rates.layout.tracks, &rates.layout.cells);
-    let (start, end) = (cells.borders[0], cells.borders[cells.len()]);
-    let usable = |weight: f32| weight.clamp(1e-6, 1e6);
-    let mut by_gene: Vec<usize> = (0..tracks.len()).collect();
-    by_gene.sort_by_key(|&track| tracks[track].gene);
-    rates.local.fill([1.0; 2]);
-    for members in by_gene.chunk_by(|&a, &b| tracks[a].gene == tracks[b].gene) {
-        let (gene, curve) = (&annotation.genes[tracks[members[0]].gene], curve_of(tracks[members[0]].gene));
-        let between = |axis, from, to| {
-            let before = |place| curve.partition_point(|weight| (weight.0, weight.1) < (axis, place));
-            &curve[before(from)..before(to)]
-        };
-        let by_exon = between(LocalAxis::Exon, start, end);
-        let exons = if by_exon.is_empty() { Vec::new() } else { annotation.exon_parts(gene) };
-        for &(_, place, weight) in by_exon {
-            let Ok(exon) = exons.binary_search_by_key(&place, |exon| exon.start) else { continue };
-            let weight = if rates.protocol.paired { usable(weight).sqrt() } else { usable(weight) };
-            rates.local[cells.slots(exons[exon], gene.strand)].fill([weight; 2]);
+/// The weights that matter, in ascending order, with the digits of the stream. A cell that genes share is listed under
+/// the first. A gene may lie in several loci, so its tilt stands at the locus's start, but never at the contig's.
+pub fn of(fit: &Fit) -> Vec<(usize, LocalWeight)> {
+    let (Rates { layout, local, tilts, .. }, mut weights) = (&fit.rates, Vec::new());
+    let (Layout { cells, molecules, .. }, mut owners) = (layout, vec![None; local.len()]);
+    for (index, track) in molecules.tracks.iter().enumerate().rev().filter(|(index, _)| fit.live[*index]) {
+        molecules.pieces[track.pieces.clone()].iter().for_each(|piece| owners[piece.cell as usize] = Some(track.gene));
+        if tilts[index].abs() > SLIGHT_TILT {
+            let position = span_of(layout, track.member).start.max(Position(1));
+            weights.push((track.gene, (LocalAxis::Tilt, position, rounded(tilts[index].exp()) as f32)));
         }
-        for (side, axis) in SIDES.into_iter().enumerate() {
-            for &(_, place, weight) in between(axis, start, end) {
-                let local = &mut rates.local[cells.first_slot(gene.strand) + cells.cell_of(place)][side];
-                *local = usable(*local * weight);
+    }
+    for side in Side::BOTH {
+        for (cell, gene) in owners.iter().enumerate().filter_map(|(cell, &gene)| Some((cell, gene?))) {
+            // About twice what the weight adds to the log-likelihood.
+            let weight = local[cell][side];
+            if (weight - 1.0).powi(2) * (cells.ends[cell][side] + 2.0) > SLIGHT_GAIN * weight {
+                weights.push((gene, (AXES[side], cells.spans[cell].start, rounded(weight.into()) as f32)));
             }
         }
-        let factor =
-            between(LocalAxis::Tilt, start, end).first().or(between(LocalAxis::Tilt, Position(0), Position(1)).first());
+    }
+    weights.sort_by_key(|&(gene, (axis, position, _))| (gene, axis, position));
+    weights.dedup();
+    weights
+}
+
+/// Takes the weights from the curves of the cluster's genes. An `exon` weight is shared by a fragment's two ends, and a
+/// tilt at the contig's first base holds for all of a gene's loci.
+pub fn apply<'a>(rates: &mut Rates, genes: &Genes, curve_of: impl Fn(usize) -> &'a [LocalWeight]) {
+    let Layout { molecules, cells, .. } = &rates.layout;
+    let (gene_of, usable) = (
+        |track: usize| (molecules.tracks[track].member, molecules.tracks[track].gene),
+        |weight: f32| weight.clamp(1e-6, 1e6),
+    );
+    let mut by_gene: Vec<usize> = (0..molecules.tracks.len()).collect();
+    by_gene.sort_by_key(|&track| gene_of(track));
+    rates.local.fill(BySide::both(1.0));
+    for tracks in by_gene.chunk_by(|&a, &b| gene_of(a) == gene_of(b)) {
+        let (member, gene) = gene_of(tracks[0]);
+        let (curve, locus) = (curve_of(gene), span_of(&rates.layout, member));
+        let within = |axis, span: Span| {
+            let before = |position| curve.partition_point(|weight| (weight.0, weight.1) < (axis, position));
+            &curve[before(span.start)..before(span.end)]
+        };
+        let by_exon = within(LocalAxis::Exon, locus);
+        let exons = if by_exon.is_empty() { Vec::new() } else { genes.exon_parts(&genes.genes[gene]) };
+        for &(_, position, weight) in by_exon {
+            let Ok(exon) = exons.binary_search_by_key(&position, |exon| exon.start) else { continue };
+            let weight = if rates.protocol.paired { usable(weight).sqrt() } else { usable(weight) };
+            rates.local[cells.under(member, exons[exon])].fill(BySide::both(weight));
+        }
+        for side in Side::BOTH {
+            for &(_, position, weight) in within(AXES[side], locus) {
+                let cell = cells.cell_of(member, position);
+                if cells.exonic[cell] {
+                    rates.local[cell][side] = usable(rates.local[cell][side] * weight);
+                }
+            }
+        }
+        let factor = within(LocalAxis::Tilt, locus).first().or(within(LocalAxis::Tilt, Span::new(0, 1)).first());
         let tilt = factor.map_or(0.0, |&(.., factor)| f64::from(factor).clamp(0.05, 20.0).ln());
-        members.iter().for_each(|&track| rates.tilts[track] = tilt);
+        tracks.iter().for_each(|&track| rates.tilts[track] = tilt);
     }
 }

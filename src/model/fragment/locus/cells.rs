@@ -1,14 +1,16 @@
-//! The cells of one locus, with the fragment ends seen in each.
+//! The cells of a cluster, with the fragment ends seen in each.
 //!
-//! Where ends are sparse, the stream's cells are joined: finer ones would cost time and tell nothing.
+//! Where ends are sparse, the stream's cells are joined: finer ones would cost time and tell nothing. An intron is one
+//! cell, and has no ends: its fragments are counted by window.
 
 use std::ops::Range;
 
 use super::gc;
-use crate::data::{Cell, Seen};
-use crate::model::fragment::Library;
-use crate::reference::loci::Pieces;
-use crate::reference::{Position, Span, Strand};
+use crate::data::Cell;
+use crate::model::fragment::library::Library;
+use crate::model::fragment::outliers::plausible_leak;
+use crate::reference::grid::{Pieces, Segment};
+use crate::reference::{BySide, Direction, Opposites, Position, Side, Span, Strand};
 
 /// Cells are joined until they hold about this many ends, or are this many.
 const ENOUGH_ENDS: f32 = 6.0;
@@ -17,136 +19,168 @@ const MOST_JOINED: u32 = 8;
 const CROWDED: usize = 1 << 20;
 const CROWDED_WIDTH: u32 = 64;
 
-/// A *slot* is a cell as one strand's genes see it. Where strands cannot be told apart, they share their slots.
+/// One locus of the cluster.
+pub struct Member {
+    pub locus: usize,
+    pub segments: Vec<Segment>,
+    pub cells: Range<usize>,
+    /// The stream's cells that hold ends, and the ends of multi-mapped fragments by their first split. Ascending.
+    pub fine: Vec<Cell>,
+    pub shared_ends: Vec<SharedEnd>,
+}
+
+#[derive(Clone, Copy)]
+pub struct SharedEnd {
+    pub position: Position,
+    pub side: Side,
+    pub direction: Direction,
+    pub fragments: f32,
+}
+
+/// All but `members` are per cell, locus after locus.
+#[derive(Default)]
 pub struct Cells {
-    /// Each cell's start, and the last one's end.
-    pub borders: Vec<Position>,
-    /// The first slots of `[forward, reverse]` genes.
-    first_slots: [usize; 2],
-    /// Per slot.
-    pub widths: Vec<f32>,
+    pub members: Vec<Member>,
+    pub spans: Vec<Span>,
     pub exonic: Vec<bool>,
-    /// Per slot: `[left, right]` ends, and the GC percentage of their fragments, which is empty if unknown.
-    pub ends: Vec<[f32; 2]>,
-    pub gc: Vec<[f32; 2]>,
+    pub ends: Vec<BySide<f32>>,
+    /// The part of `ends` that is multi-mapped.
+    pub shared: Vec<BySide<f32>>,
+    /// The GC percentage of the fragments; empty if unknown.
+    pub gc: Vec<BySide<f32>>,
+}
+
+impl Member {
+    pub fn segment_at(&self, position: Position) -> Segment {
+        self.segments[self.segments[1..].partition_point(|segment| segment.span.start <= position)]
+    }
 }
 
 impl Cells {
-    pub fn new(library: &Library, index: usize) -> Self {
-        let (protocol, locus) = (&library.protocol, &library.loci.loci[index]);
-        let rows: Vec<Cell> = library.counts.cells.within(locus.contig, locus.span).collect();
-        let (borders, exonic) = cut(library, index, &rows);
-        let count = exonic.len();
-
-        let has = |strand| locus.isoforms.iter().any(|&isoform| library.strand_of(isoform as usize) == strand);
-        let by_strand = protocol.is_stranded() && !has(Strand::Unknown);
-        let strands = [Strand::Forward, Strand::Reverse].map(|strand| !by_strand || has(strand));
-        let copies = 1 + usize::from(by_strand && strands == [true; 2]);
-        let first_slots = [0, (copies - 1) * count];
-        // By the orientation of a fragment's first read: where it counts, if any gene here can have given it.
-        let flipped = protocol.orientations(Strand::Forward)[1] == 1.0;
-        let targets = [flipped, !flipped].map(usize::from).map(|strand| strands[strand].then_some(first_slots[strand]));
-        let widths: Vec<f32> = borders.windows(2).map(|cell| (cell[1] - cell[0]) as f32).collect();
-        let ends = vec![[0.0; 2]; copies * count];
-        let mut cells = Self {
-            borders,
-            first_slots,
-            widths: widths.repeat(copies),
-            exonic: exonic.repeat(copies),
-            ends,
-            gc: Vec::new(),
+    pub fn add_locus(&mut self, library: &Library, locus: usize) {
+        let (protocol, isoforms) = (&library.protocol, &library.loci.loci[locus].isoforms);
+        let mut shared_ends = Vec::new();
+        for &place in &library.shares.by_locus[locus] {
+            let (site, fragments) =
+                (library.shares.place(library.counts, place).0, library.shares.places[place as usize].fragments);
+            let end = |side| Some(SharedEnd { position: site.ends[side]?, side, direction: site.direction, fragments });
+            shared_ends.extend(
+                Side::BOTH.into_iter().filter(|&side| fragments > 0.0 && site.seen.shows(side)).filter_map(end),
+            );
+        }
+        shared_ends.sort_by_key(|end| end.position);
+        let (segments, first) = (library.loci.loci[locus].segments(library.genes), self.len());
+        let mut member = Member {
+            locus,
+            segments,
+            cells: first..first,
+            fine: library.counts.by_locus[locus].cells.iter().collect(),
+            shared_ends,
         };
+        self.cut(&member, isoforms.len());
+        member.cells.end = self.len();
 
-        let (mut totals, mut cell) = (vec![[gc::Total::default(); 2]; count], 0);
-        for Cell { start, ends, gc, .. } in &rows {
-            while cells.borders[cell + 1] <= *start {
-                cell += 1;
+        // Where all genes lie on one strand, the other's ends are only as many as leak there.
+        let strand = isoforms
+            .iter()
+            .map(|&it| library.genes.strand_of(it as usize))
+            .reduce(|a, b| if a == b { a } else { Strand::Unknown });
+        let chances = protocol.directions(strand.unwrap_or(Strand::Unknown));
+        let wrong = Direction::second_if(chances[Direction::Reverse] < chances[Direction::Forward]);
+        let (mut fine, mut shared_ends) = (member.fine.iter().peekable(), member.shared_ends.iter().peekable());
+        let (mut totals, mut widths) = (Vec::new(), Vec::new());
+        for (span, &exonic) in self.spans[first..].iter().zip(&self.exonic[first..]) {
+            let (mut sum, mut shared) = (Cell::default(), BySide::both(0.0));
+            while let Some(cell) = fine.next_if(|cell| cell.start < span.end) {
+                sum.add(cell);
             }
-            for side in 0..2 {
-                for (target, &ends) in targets.iter().zip(&ends[side]) {
-                    target.inspect(|first| cells.ends[first + cell][side] += ends as f32);
-                    totals[cell][side].fragments += ends as f32;
+            while let Some(end) = shared_ends.next_if(|end| end.position < span.end) {
+                shared[end.side] += f64::from(end.fragments);
+            }
+            if !exonic {
+                (sum, shared) = Default::default();
+            }
+            let ends = sum.ends.zip(shared, |ends, shared| {
+                let (right, wrong_ends) = (f64::from(ends[wrong.opposite()]), f64::from(ends[wrong]));
+                let limit =
+                    || plausible_leak(right, chances[wrong], 0.5 * protocol.dna() * f64::from(span.length())).max(1.0);
+                (right + if wrong_ends > 1.0 { wrong_ends.min(limit()) } else { wrong_ends } + shared) as f32
+            });
+            self.ends.push(ends);
+            self.shared.push(shared.map(|shared| shared as f32));
+            if exonic {
+                let total = |ends: crate::reference::ByDirection<u32>, gc| gc::Total {
+                    percent: gc as f32,
+                    fragments: ends.map(|it| it as f32).sum(),
+                };
+                totals.push(sum.ends.zip(sum.gc, total));
+                widths.push(span.length() as f32);
+            }
+        }
+        if let Some(usual) = protocol.mean_gc().map(|usual| usual as f32) {
+            let mut percentages = gc::percentages(&totals, &widths, usual, protocol).into_iter();
+            let of_cell = |&exonic: &bool| exonic.then(|| percentages.next()).flatten().unwrap_or(BySide::both(usual));
+            self.gc.extend(self.exonic[first..].iter().map(of_cell));
+        }
+        self.members.push(member);
+    }
+
+    /// Adds the spans of a locus's joined cells.
+    fn cut(&mut self, member: &Member, isoforms: usize) {
+        let (crowded, mut rows) = (member.segments.len() * isoforms > CROWDED, member.fine.iter().peekable());
+        for segment in &member.segments {
+            let mut ends = 0.0;
+            while let Some(row) = rows.next_if(|row| row.start < segment.span.end) {
+                ends += row.ends.map(|ends| ends.map(|it| it as f32).sum()).sum();
+            }
+            let fine = segment.cells();
+            let joined = ((ENOUGH_ENDS * fine.count as f32 / ends) as u32).min(MOST_JOINED - 1) + 1;
+            let groups = Pieces::new(Span::new(0, fine.count), if segment.exonic { joined } else { u32::MAX });
+            let mut start = segment.span.start;
+            for group in 1..=groups.count {
+                let end = if group == groups.count { segment.span.end } else { fine.cut(groups.cut(group).0) };
+                let continues =
+                    crowded && segment.exonic && self.len() > member.cells.start && self.exonic[self.len() - 1];
+                match self.spans.last_mut() {
+                    Some(last) if continues && last.length() < CROWDED_WIDTH => last.end = end,
+                    _ => {
+                        self.spans.push(Span { start, end });
+                        self.exonic.push(segment.exonic);
+                    }
                 }
-                totals[cell][side].percent += gc[side] as f32;
+                start = end;
             }
         }
-        // Summed in double precision, where the order of the classes leaves no trace.
-        let mut shared = Vec::new();
-        for part in library.parts[index].iter().filter(|part| part.shared) {
-            let site = library.counts.classes.place(part.place as usize).0;
-            for (side, unseen) in [(0, Seen::Right), (1, Seen::Left)] {
-                if let (Some(end), Some(first)) = (site.ends[side], targets[usize::from(site.reverse)])
-                    && site.seen != unseen
-                {
-                    let slot = first + cells.cell_of(end);
-                    shared.resize(cells.ends.len(), [0.0; 2]);
-                    shared[slot][side] += f64::from(part.count);
-                }
-            }
-        }
-        cells
-            .ends
-            .as_flattened_mut()
-            .iter_mut()
-            .zip(shared.as_flattened())
-            .for_each(|(ends, &more)| *ends += more as f32);
-        if let Some(usual) = library.mean_gc {
-            cells.gc = gc::percentages(&totals, &widths, &exonic, usual as f32, protocol).repeat(copies);
-        }
-        cells
     }
 
     /// One empty cell over a whole contig.
     pub fn whole(gc: Option<f64>) -> Self {
-        let gc = gc.map(|percent| [percent.min(100.0) as f32; 2]).into_iter().collect();
-        let (borders, widths) = (vec![Position(0), Position::MAX], vec![u32::MAX as f32]);
-        Self { borders, first_slots: [0; 2], widths, exonic: vec![true], ends: vec![[0.0; 2]], gc }
+        let member = Member { locus: 0, segments: Vec::new(), cells: 0..1, fine: Vec::new(), shared_ends: Vec::new() };
+        Self {
+            members: vec![member],
+            spans: vec![Span::new(0, u32::MAX)],
+            exonic: vec![true],
+            ends: vec![BySide::default()],
+            shared: vec![BySide::default()],
+            gc: gc.map(|percent| BySide::both(percent as f32)).into_iter().collect(),
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.borders.len() - 1
+        self.spans.len()
     }
 
-    pub fn span(&self, cell: usize) -> Span {
-        Span { start: self.borders[cell], end: self.borders[cell + 1] }
+    pub fn width(&self, cell: usize) -> f32 {
+        self.spans[cell].length() as f32
     }
 
-    /// The nearest cell, for positions outside the locus.
-    pub fn cell_of(&self, position: Position) -> usize {
-        self.borders[1..self.len()].partition_point(|&border| border <= position)
+    /// The nearest cell, for positions outside the member.
+    pub fn cell_of(&self, member: usize, position: Position) -> usize {
+        let Range { start, end } = self.members[member].cells;
+        start + self.spans[start + 1..end].partition_point(|span| span.start <= position)
     }
 
-    pub fn first_slot(&self, strand: Strand) -> usize {
-        self.first_slots[usize::from(strand == Strand::Reverse)]
+    pub fn under(&self, member: usize, span: Span) -> Range<usize> {
+        self.cell_of(member, span.start)..self.cell_of(member, span.end - 1) + 1
     }
-
-    pub fn slots(&self, span: Span, strand: Strand) -> Range<usize> {
-        let first = self.first_slot(strand);
-        first + self.cell_of(span.start)..first + self.cell_of(span.end - 1) + 1
-    }
-}
-
-/// The borders of the joined cells, and whether each is exonic.
-fn cut(library: &Library, index: usize, mut rows: &[Cell]) -> (Vec<Position>, Vec<bool>) {
-    let locus = &library.loci.loci[index];
-    let segments = locus.segments(library.genes);
-    let crowded = segments.len() * locus.isoforms.len() > CROWDED;
-    let (mut borders, mut exonic) = (Vec::<Position>::new(), Vec::new());
-    for segment in segments {
-        let inside = rows.iter().take_while(|row| row.start < segment.span.end).count();
-        let ends: f32 = rows[..inside].iter().flat_map(|row| row.ends.as_flattened()).map(|&ends| ends as f32).sum();
-        rows = &rows[inside..];
-        let fine = segment.cells();
-        let joined = if segment.exonic { (ENOUGH_ENDS * fine.count as f32 / ends) as u32 } else { 0 };
-        let groups = Pieces::new(Span::new(0, fine.count), joined.min(MOST_JOINED - 1) + 1);
-        for start in (0..groups.count).map(|group| fine.piece(groups.piece(group).start.0).start) {
-            let continues = segment.exonic && exonic.last() == Some(&true);
-            if !(crowded && continues && start - borders[borders.len() - 1] < CROWDED_WIDTH) {
-                borders.push(start);
-                exonic.push(segment.exonic);
-            }
-        }
-    }
-    borders.push(locus.span.end);
-    (borders, exonic)
 }

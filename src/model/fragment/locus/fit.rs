@@ -1,59 +1,86 @@
-//! One locus's likelihood under the present curves, and the levels at its maximum.
+//! A cluster's likelihood under the present curves, and the levels at its maximum.
 
-use super::layout::{Layout, seen_end};
-use super::rates::{Rates, step_of};
-use crate::model::fragment::Library;
-use crate::model::fragment::tables::{STEP, Tables};
+use super::layout::Layout;
+use super::rates::Rates;
+use super::rows::Entry;
+use super::towers::{self, Tower};
+use crate::model::assumptions::surprises::DNA_STRENGTH;
+use crate::model::fragment::library::{Cluster, Library};
+use crate::model::fragment::tables::{STEP, Tables, step_of};
+use crate::reference::{ByEnd, End, Offset};
 use crate::solve::{Problem, gradient, maximise_within, mean};
 
-/// Enough for levels that only feed the next round of a fit.
+/// The solver's tolerance for levels that only feed the next round of a fit.
 pub const ROUGH: f64 = 1e-3;
-/// Enough to tell which molecules to prune.
-pub const SKETCHY: f64 = 0.03;
+/// Its tolerance for telling which molecules to prune.
+pub const COARSE: f64 = 0.03;
 /// The likelihood takes just enough of the length floor to keep it finite. All of it would bias the curves.
 const FLOOR_SHARE: f64 = 0.02;
 /// A molecule at 0 that lacks this share of its fragments can have had about three, and no prior would keep it.
 const LACKING: f64 = 0.3;
 
-/// An entry's weight is `base` times two values of [`Rates::along`]: their product, or for a single read a blend.
+const TOWER_ROUNDS: usize = 3;
+
+/// An entry's weight, as far as the local curves leave it alone, and where [`Rates`] has the rest.
 #[derive(Clone, Copy)]
 struct Term {
     base: f32,
-    along: [u32; 2],
-    /// The second value's share; NaN for the product.
-    blend: f32,
+    along: Along,
+}
+
+#[derive(Clone, Copy)]
+enum Along {
+    Background,
+    /// The steps of both ends.
+    Pair(ByEnd<u32>),
+    /// The room that a single read leaves counts steeply near a tip, so it lies between a step and the next.
+    Single {
+        end: End,
+        step: u32,
+        beyond: f32,
+    },
 }
 
 pub struct Fit<'a> {
     pub rates: Rates<'a>,
-    /// Its rows are the layout's until [`Self::prune`].
     pub problem: Problem,
+    /// The layout's row for each of the problem's, until [`Self::prune`]. After them come the rows that hold DNA near
+    /// the library's density.
+    pub sources: Vec<usize>,
     terms: Vec<Term>,
     /// Per molecule.
     pub levels: Vec<f64>,
     pub live: Vec<bool>,
+    /// The fragments of towers. They are shared out by the levels, and have no say in them.
+    pub towers: Problem,
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(library: &'a Library, locus: usize, tables: &Tables) -> Self {
-        let rates = Rates::new(Layout::new(library, locus), &library.protocol, tables);
-        let (terms, levels, live) = Default::default();
-        let mut fit = Self { rates, problem: Problem::default(), terms, levels, live };
-        fit.restart(tables);
+    pub fn new(library: &'a Library, cluster: &Cluster, tables: &Tables) -> Self {
+        let layout = Layout::new(library, cluster);
+        let (molecules, rows) = (&layout.molecules, &layout.rows);
+        let mut problem = Problem { exposures: vec![1.0; molecules.len()], ..Problem::default() };
+        let sources: Vec<usize> = (0..rows.rows.len())
+            .filter(|&row| rows.rows[row].count > 0.0 && !rows.rows[row].entries.is_empty())
+            .collect();
+        problem.members.reserve(rows.entries.len() + molecules.members.len());
+        for row in sources.iter().map(|&row| &rows.rows[row]) {
+            problem.members.extend(rows.entries_of(row).iter().map(|entry| entry.molecule));
+            problem.counts.push(row.count);
+            problem.ends.push(problem.members.len() as u32);
+        }
+        let mut live = vec![false; molecules.len()];
+        problem.members.iter().for_each(|&molecule| live[molecule as usize] = true);
+        for dna in (molecules.tracks.len()..molecules.len()).filter(|&it| live[it] && molecules.gene_of(it).is_none()) {
+            problem.members.push(dna as u32);
+            problem.counts.push(DNA_STRENGTH);
+            problem.ends.push(problem.members.len() as u32);
+        }
+        let (levels, towers) = (vec![0.0; molecules.len()], Problem::default());
+        let rates = Rates::new(layout, &library.protocol, tables);
+        let mut fit = Self { rates, problem, sources, terms: Vec::new(), levels, live, towers };
+        fit.weigh_tips(tables);
         fit
-    }
-
-    /// Forgets the levels and the pruning.
-    pub fn restart(&mut self, tables: &Tables) {
-        let layout = &self.rates.layout;
-        self.problem = Problem { exposures: vec![1.0; layout.molecules()], ..Problem::default() };
-        self.problem.counts.extend(layout.rows.iter().map(|row| row.count));
-        self.problem.ends.extend(layout.rows.iter().map(|row| row.entries.end as u32));
-        self.problem.members.extend(layout.entries.iter().map(|entry| entry.molecule));
-        self.levels = vec![0.0; layout.molecules()];
-        self.live = vec![false; layout.molecules()];
-        self.problem.members.iter().for_each(|&molecule| self.live[molecule as usize] = true);
-        self.weigh_tips(tables);
     }
 
     /// Only before [`Self::prune`].
@@ -63,53 +90,56 @@ impl<'a> Fit<'a> {
     }
 
     fn weigh_tips(&mut self, tables: &Tables) {
-        let Layout { tracks, rows, entries, steps: all, .. } = &self.rates.layout;
-        let one = 4 * *all as u32;
+        let Layout { molecules, rows, .. } = &self.rates.layout;
+        let term = |entry: &Entry| {
+            let Some(track) = molecules.tracks.get(entry.molecule as usize) else {
+                return Term { base: entry.chance, along: Along::Background };
+            };
+            let tip = |end| tables.tips(track.strand)[end].at(track.to_edge(end, entry.offsets[end]));
+            let Some(end) = entry.only else {
+                let steps = entry.offsets.map(|offset| (track.steps.start + step_of(offset)) as u32);
+                return Term { base: entry.chance * tip(End::Five) * tip(End::Three), along: Along::Pair(steps) };
+            };
+            let offset = entry.offsets[end].0.saturating_sub(STEP / 2).min((track.steps.len() as u32 - 1) * STEP - 1);
+            let (step, beyond) =
+                (track.steps.start + step_of(Offset(offset)), ((offset % STEP) as f32 + 0.5) / STEP as f32);
+            Term { base: entry.chance * tip(end), along: Along::Single { end, step: step as u32, beyond } }
+        };
         self.terms.clear();
-        self.terms.reserve(entries.len());
-        for row in rows {
-            self.terms.extend(entries[row.entries.clone()].iter().map(|entry| {
-                let Some(track) = tracks.get(entry.molecule as usize) else {
-                    return Term { base: entry.chance, along: [one; 2], blend: 0.0 };
-                };
-                let [five, three] = tables.tips(track.strand);
-                let tips = [five.at(track.places() - 1 - entry.places[0]), three.at(entry.places[1])];
-                let steps = entry.places.map(|place| (track.steps.start + step_of(place)) as u32);
-                match seen_end(row.seen, track) {
-                    None => Term {
-                        base: entry.chance * tips[0] * tips[1],
-                        along: [steps[0], *all as u32 + steps[1]],
-                        blend: f32::NAN,
-                    },
-                    Some(end) => {
-                        // The room that a read leaves counts steeply near a tip, so a step is too coarse for it.
-                        let place = entry.places[end].saturating_sub(STEP / 2);
-                        let steps = [0, 1].map(|next| (step_of(place) + next).min(track.steps.len() - 1));
-                        let along = steps.map(|step| ((2 + end) * all + track.steps.start + step) as u32);
-                        Term {
-                            base: entry.chance * tips[end],
-                            along,
-                            blend: ((place % STEP) as f32 + 0.5) / STEP as f32,
-                        }
-                    }
-                }
-            }));
-        }
+        self.terms.reserve(self.problem.members.len());
+        self.sources.iter().for_each(|&row| self.terms.extend(rows.entries_of(&rows.rows[row]).iter().map(term)));
+        self.terms.resize(self.problem.members.len(), Term { base: 1.0, along: Along::Background });
     }
 
-    /// Takes up the present curves, and solves from the last counts.
-    pub fn solve(&mut self, tables: &Tables, tolerance: f64) {
+    /// Takes up the present curves, and solves from the last counts. Returns whether the solver settled.
+    pub fn solve(&mut self, tables: &Tables, tolerance: f64) -> bool {
         let counts = self.counts();
         self.rates.effective_lengths(tables, &self.live, FLOOR_SHARE, &mut self.problem.exposures);
-        let weight = |&Term { base, along, blend }: &Term| {
-            let [one, other] = along.map(|index| f64::from(self.rates.along[index as usize]));
-            let along = if blend.is_nan() { one * other } else { one + f64::from(blend) * (other - one) };
+        let Rates { smooth, marginal, layout, protocol, .. } = &self.rates;
+        for (molecule, background) in (layout.molecules.tracks.len()..).zip(&layout.molecules.backgrounds) {
+            if self.live[molecule] && background.gene.is_none() {
+                self.problem.exposures[molecule] *=
+                    1.0 + DNA_STRENGTH / (protocol.dna() * f64::from(background.span.length()));
+            }
+        }
+        let weight = |&Term { base, along }: &Term| {
+            let along = match along {
+                Along::Background => 1.0,
+                Along::Pair(steps) => {
+                    f64::from(smooth[End::Five][steps[End::Five] as usize])
+                        * f64::from(smooth[End::Three][steps[End::Three] as usize])
+                }
+                Along::Single { end, step, beyond } => {
+                    let (at, next) = (marginal[end][step as usize], marginal[end][step as usize + 1]);
+                    f64::from(at + beyond * (next - at))
+                }
+            };
             (f64::from(base) * along).clamp(1e-60, 1e60)
         };
         self.problem.weights.clear();
         self.problem.weights.extend(self.terms.iter().map(weight));
         self.levels = counts.iter().zip(&self.problem.exposures).map(|(count, exposure)| count / exposure).collect();
-        maximise_within(&self.problem, &mut self.levels, tolerance);
+        maximise_within(&self.problem, &mut self.levels, tolerance)
     }
 
     /// Per molecule: its expected fragments.
@@ -122,35 +152,39 @@ impl<'a> Fit<'a> {
         self.problem.rows().map(|(count, members, weights)| count * mean(members, weights, &self.levels).ln()).sum()
     }
 
+    /// Moves the excess of towers out of the likelihood. Only before [`Self::prune`].
+    pub fn set_towers_aside(&mut self, tables: &Tables, variance: impl Fn(f32) -> f32) {
+        let mut expected = self.rates.expected_ends(&self.levels);
+        let towers = towers::find(&self.rates.layout, &expected, variance);
+        // The towers have bent the levels, and so what is expected in their place.
+        for _ in 0..if towers.is_empty() { 0 } else { TOWER_ROUNDS } {
+            self.towers.clear();
+            for same in towers.chunk_by(|a, b| a.row == b.row) {
+                let (cells, mut excess) = (&mut self.rates.layout.cells, 0.0f64);
+                for &Tower { cell, side, ends, .. } in same {
+                    cells.ends[cell][side] = cells.shared[cell][side] + expected[cell][side];
+                    excess = excess.max(ends - f64::from(expected[cell][side]));
+                }
+                let Some(row) = same[0].row.and_then(|row| self.sources.binary_search(&row).ok()) else { continue };
+                let count = self.rates.layout.rows.rows[self.sources[row]].count;
+                self.problem.counts[row] = (count - excess).max(count.min(1.0));
+                let entries =
+                    self.problem.entries(row).map(|entry| (self.problem.members[entry], self.problem.weights[entry]));
+                self.towers.push(count - self.problem.counts[row], entries);
+            }
+            self.solve(tables, COARSE);
+            expected = self.rates.expected_ends(&self.levels);
+        }
+    }
+
     /// Gives up the molecules at 0 that lack much of the fragments that they would need, and joins the rows that this
     /// leaves with one molecule. Most annotated isoforms go here.
     pub fn prune(&mut self) {
-        let (slopes, Problem { exposures, counts, ends, members, weights }) =
-            (gradient(&self.problem, &self.levels), &mut self.problem);
+        let slopes = gradient(&self.problem, &self.levels);
         for (molecule, live) in self.live.iter_mut().enumerate() {
-            *live &= self.levels[molecule] > 0.0 || slopes[molecule] > -LACKING * exposures[molecule];
+            *live &= self.levels[molecule] > 0.0 || slopes[molecule] > -LACKING * self.problem.exposures[molecule];
         }
-        let mut lone_rows = vec![None; exposures.len()];
-        let (mut start, mut rows, mut kept) = (0, 0, 0);
-        for row in 0..counts.len() {
-            let first = kept;
-            for entry in std::mem::replace(&mut start, ends[row] as usize)..ends[row] as usize {
-                (members[kept], weights[kept], self.terms[kept]) = (members[entry], weights[entry], self.terms[entry]);
-                kept += usize::from(self.live[members[entry] as usize]);
-            }
-            let target = if kept == first + 1 { *lone_rows[members[first] as usize].get_or_insert(rows) } else { rows };
-            if target == rows {
-                (counts[rows], ends[rows]) = (counts[row], kept as u32);
-                rows += 1;
-            } else {
-                counts[target] += counts[row];
-                kept = first;
-            }
-        }
-        counts.truncate(rows);
-        ends.truncate(rows);
-        members.truncate(kept);
-        weights.truncate(kept);
-        self.terms.truncate(kept);
+        self.problem.keep_levels(&self.live, &mut self.terms);
+        self.sources.clear();
     }
 }

@@ -1,11 +1,11 @@
 //! The GC content of the fragments that end in each cell, from the reads alone.
 
-use crate::data::FragmentCounts;
 use crate::model::fragment::protocol::Protocol;
+use crate::reference::{BySide, Opposites, Side};
 
 /// The weight of neighbours falls by e over this many exonic bases, so they decide mainly in empty cells.
 const REACH: f32 = 15.0;
-/// The library's mean counts as this many fragments in exons, and so decides only far from any.
+/// The library's mean counts as this many fragments, and so decides only far from any.
 const PRIOR: f32 = 1e-3;
 
 #[derive(Clone, Copy, Default)]
@@ -23,59 +23,49 @@ impl Total {
         Self { percent: self.percent * factor, fragments: self.fragments * factor }
     }
 
-    fn mean(self, usual: f32, prior: f32) -> f32 {
-        ((self.percent + prior * usual) / (self.fragments + prior)).min(100.0)
+    fn mean(self, usual: f32) -> f32 {
+        ((self.percent + PRIOR * usual) / (self.fragments + PRIOR)).min(100.0)
     }
 }
 
-/// The mean over all fragments; `None` where about a percent of them or more had no bases.
-pub fn library_mean(counts: &FragmentCounts) -> Option<f64> {
-    let (percent, ends) = counts.cells.iter().fold((0.0, 0.0), |(percent, ends), cell| {
-        let here: f64 = cell.ends.as_flattened().iter().map(|&ends| f64::from(ends)).sum();
-        (percent + cell.gc[0] as f64 + cell.gc[1] as f64, ends + here)
-    });
-    (100.0 * (counts.without_bases as f64) < ends).then(|| percent / ends)
-}
-
-/// Per cell, for `[left, right]` ends. Exonic cells borrow from their exonic neighbours.
-pub fn percentages(
-    totals: &[[Total; 2]],
-    widths: &[f32],
-    exonic: &[bool],
-    usual: f32,
-    protocol: &Protocol,
-) -> Vec<[f32; 2]> {
-    let own = |cell: usize| if protocol.paired { totals[cell] } else { [totals[cell][0].plus(totals[cell][1]); 2] };
-    let exons: Vec<usize> = (0..totals.len()).filter(|&cell| exonic[cell]).collect();
-    let fades: Vec<f32> =
-        exons.windows(2).map(|pair| (-0.5 * (widths[pair[0]] + widths[pair[1]]) / REACH).exp()).collect();
-    // What reaches each cell from its left and from its right.
-    let mut reaching = vec![[[Total::default(); 2]; 2]; totals.len()];
-    for (step, back) in (0..fades.len()).zip((0..fades.len()).rev()) {
-        for (way, (from, to, fade)) in
-            [(step, step + 1, fades[step]), (back + 1, back, fades[back])].into_iter().enumerate()
-        {
-            let (before, own) = (reaching[exons[from]][way], own(exons[from]));
-            reaching[exons[to]][way] = [0, 1].map(|side| before[side].plus(own[side]).times(fade));
+/// Per exonic cell of a locus, in the genome's order. Cells borrow from their neighbours.
+pub fn percentages(totals: &[BySide<Total>], widths: &[f32], usual: f32, protocol: &Protocol) -> Vec<BySide<f32>> {
+    let own = |cell: usize| match protocol.paired {
+        true => totals[cell],
+        false => BySide::both(totals[cell][Side::Left].plus(totals[cell][Side::Right])),
+    };
+    // Neighbouring cells mostly have one width.
+    let mut last = (0.0, 0.0);
+    let mut fade = |width: f32, reach: f32| {
+        if width / reach != last.0 {
+            last = (width / reach, (-0.5 * width / reach).exp());
         }
-    }
-    let sums = reaching
-        .iter()
-        .enumerate()
-        .map(|(cell, [left, right])| [0, 1].map(|side| left[side].plus(right[side]).plus(own(cell)[side])));
-    let mean = |(sums, &exonic): ([Total; 2], &bool)| sums.map(|sum| sum.mean(usual, if exonic { PRIOR } else { 1.0 }));
-    let mut percentages: Vec<[f32; 2]> = sums.zip(exonic).map(mean).collect();
+        last.1
+    };
+    let halves: Vec<f32> = widths.iter().map(|&width| fade(width, REACH)).collect();
+    // What reaches a cell's middle from one side, passed on from cell to cell.
+    let pass = |reaching: &mut BySide<Total>, cell: usize| {
+        let arrived = reaching.map(|total| total.times(halves[cell]));
+        *reaching = arrived.zip(own(cell), |arrived, own| arrived.plus(own).times(halves[cell]));
+        Some(arrived)
+    };
+    let from_right: Vec<_> = (0..totals.len()).rev().scan(BySide::default(), pass).collect();
+    let sums = (0..totals.len()).scan(BySide::default(), pass).zip(from_right.into_iter().rev()).enumerate();
+    let mean = |(cell, (left, right)): (usize, (BySide<Total>, _))| {
+        left.zip(right, Total::plus).zip(own(cell), |others, own| others.plus(own).mean(usual))
+    };
+    let mut percentages: Vec<_> = sums.map(mean).collect();
     if !protocol.paired {
         // A single read shows a part of its fragment. The rest lies over the cells on its far side.
-        let reach = 0.5 * protocol.mean_length as f32;
-        let mut ahead = [Total::default(); 2];
-        for (&from_right, &from_left) in exons.iter().rev().zip(&exons) {
-            for (side, cell) in [from_right, from_left].into_iter().enumerate() {
-                let fade = (-0.5 * widths[cell] / reach).exp();
+        for side in Side::BOTH {
+            let mut ahead = Total::default();
+            for step in 0..widths.len() {
+                let cell = if side == Side::Left { widths.len() - 1 - step } else { step };
+                let fade = fade(widths[cell], 0.5 * protocol.mean_length as f32);
                 let half = Total { percent: percentages[cell][side], fragments: 1.0 }.times(1.0 - fade);
-                let at_middle = ahead[side].times(fade).plus(half);
-                percentages[cell][side] = at_middle.mean(usual, PRIOR);
-                ahead[side] = at_middle.times(fade).plus(half);
+                let at_middle = ahead.times(fade).plus(half);
+                percentages[cell][side] = at_middle.mean(usual);
+                ahead = at_middle.times(fade).plus(half);
             }
         }
     }

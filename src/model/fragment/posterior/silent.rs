@@ -1,8 +1,8 @@
-//! Effective lengths in loci without any fragment. There they depend on little but the length, so they are worked out
-//! for a ladder of lengths and interpolated: most of an annotation is silent in a small library.
+//! Effective lengths of isoforms without any fragment. Those depend on little but the length, so they are worked out
+//! for a ladder of lengths and interpolated: most of an annotation is silent.
 
 use crate::data::interpolate;
-use crate::model::fragment::Library;
+use crate::model::fragment::library::Library;
 use crate::model::fragment::locus::layout::Layout;
 use crate::model::fragment::locus::rates::Rates;
 use crate::model::fragment::tables::Tables;
@@ -11,18 +11,19 @@ use crate::reference::Strand;
 /// Rungs a tenth apart, up to some 100 kb.
 const RUNGS: i32 = 122;
 
-pub struct SilentLengths<'a> {
-    tables: &'a Tables,
-    /// By length, the effective length over that of no bias: for isoforms with a strand, and without.
-    ratios: [Vec<(f64, f64)>; 2],
+pub struct SilentLengths {
+    /// By length, the effective length over that of no bias.
+    stranded: Vec<(f64, f64)>,
+    unstranded: Vec<(f64, f64)>,
 }
 
-impl<'a> SilentLengths<'a> {
-    pub fn new(library: &Library, tables: &'a Tables) -> Self {
+impl SilentLengths {
+    pub fn new(library: &Library, tables: &Tables) -> Self {
         let mut ladder: Vec<u32> = (0..RUNGS).map(|rung| 1.1f64.powi(rung) as u32).collect();
         ladder.dedup();
         let ratios = [Strand::Forward, Strand::Unknown].map(|strand| {
-            let mut rates = Rates::new(Layout::of_lengths(&ladder, strand, library.mean_gc), &library.protocol, tables);
+            let mut rates =
+                Rates::new(Layout::of_lengths(&ladder, strand, library.protocol.mean_gc()), &library.protocol, tables);
             let mut lengths = vec![0.0; ladder.len()];
             rates.effective_lengths(tables, &vec![true; ladder.len()], 1.0, &mut lengths);
             ladder
@@ -31,11 +32,12 @@ impl<'a> SilentLengths<'a> {
                 .map(|(&rung, length)| (f64::from(rung), length / tables.flat_length(rung)))
                 .collect()
         });
-        Self { tables, ratios }
+        let [stranded, unstranded] = ratios;
+        Self { stranded, unstranded }
     }
 
-    pub fn of(&self, length: u32, strand: Strand) -> f64 {
-        self.tables.flat_length(length)
-            * interpolate(&self.ratios[usize::from(strand == Strand::Unknown)], length.into())
+    pub fn of(&self, tables: &Tables, length: u32, strand: Strand) -> f64 {
+        tables.flat_length(length)
+            * interpolate(if strand == Strand::Unknown { &self.unstranded } else { &self.stranded }, length.into())
     }
 }

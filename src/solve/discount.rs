@@ -1,14 +1,15 @@
 //! Counts that are noisier than Poisson counts, as fewer Poisson counts.
 
-use crate::solve::{Problem, mean};
+use super::derivatives::mean;
+use super::problem::Problem;
 
 impl Problem {
-    /// The problem with each count divided by `dispersion(members)`, and the same maximum `levels`.
-    pub fn discounted(&self, levels: &[f64], dispersion: impl Fn(&[u32]) -> f64) -> Self {
+    /// The problem with each count divided by `dispersion(members, weights)`, and the same maximum `levels`.
+    pub fn discounted(&self, levels: &[f64], dispersion: impl Fn(&[u32], &[f64]) -> f64) -> Self {
         let (mut discounted, mut pulls) = (self.clone(), vec![[f64::MIN_POSITIVE; 2]; levels.len()]);
         for ((count, members, weights), kept) in self.rows().zip(&mut discounted.counts) {
             let mean = mean(members, weights, levels);
-            *kept = count / dispersion(members);
+            *kept = count / dispersion(members, weights);
             let ratios = [count / mean, *kept / mean];
             for (&member, weight) in members.iter().zip(weights) {
                 let pull = &mut pulls[member as usize];

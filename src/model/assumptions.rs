@@ -1,0 +1,121 @@
+//! The modelling choices of the default model, each with its reason. docs/models.md gives their formulas.
+//!
+//! Tolerances and bounds on work stand beside their loops, and the stream's resolution in reference/grid.rs.
+
+/// How a library was made.
+pub mod protocol {
+    /// The prior for fragment lengths: a gamma distribution with the mean and spread of common Illumina protocols.
+    pub const USUAL_LENGTH: f64 = 250.0;
+    pub const LENGTH_SHAPE: f64 = 12.0;
+    /// That prior counts as this many pairs, and its mean as this many single reads near an isoform's end.
+    pub const PRIOR_PAIRS: f64 = 5.0;
+    pub const PRIOR_READS: f64 = 50.0;
+    /// Means for libraries whose fragments are hardly longer than their reads. Under the usual mean, many of their
+    /// reads would be all but impossible.
+    pub const SHORT_LENGTHS: [f64; 4] = [30.0, 50.0, 75.0, 110.0];
+    /// The gain in log-likelihood that one of them must bring.
+    pub const SHORT_LENGTH_EVIDENCE: f64 = 3.0;
+    /// No length is impossible, so that one odd pair cannot outweigh all others.
+    pub const ODD_LENGTH: f64 = 1e-8;
+    /// An RNA is taken to be sequenced whole where less than this share of the fragments would fit in it.
+    pub const SEQUENCED_WHOLE: f64 = 0.025;
+    /// A gene has at most this many fragments' say in the strandedness, so that no one gene or pile decides.
+    pub const MOST_VOTES: f64 = 50.0;
+    /// A library is as likely stranded as not where its two strands differ by this many standard deviations.
+    pub const STRAND_EVIDENCE: f64 = 4.0;
+    /// This close to a gene, reads are more often its unannotated ends than DNA.
+    pub const READ_THROUGH: u32 = 1000;
+    /// A tag protocol piles most of a gene's reads within this many nt, wherever it primes.
+    pub const PILE_WIDTH: u32 = 400;
+    /// Even RNA that breaks every 400 nt leaves only 63% of its reads there.
+    pub const PILE_SHARE: f64 = 0.7;
+}
+
+/// What the annotation does not know.
+pub mod surprises {
+    /// A count is plausible up to this multiple of its mean, plus this many standard deviations.
+    pub const PLAUSIBLE_FOLD: f64 = 3.0;
+    pub const PLAUSIBLE_DEVIATIONS: f64 = 4.0;
+    /// PCR copies make clumps of about this many fragments out of one.
+    pub const PLAUSIBLE_CLUMP: f64 = 5.0;
+    /// DNA's density varies between loci as if the library's were measured on this many fragments: by a third.
+    pub const DNA_STRENGTH: f64 = 10.0;
+    /// An early 3' end lies at least this far before the annotated one. Closer ones are the `three` axis's matter.
+    pub const LEAST_CUT: u32 = 250;
+    /// It leaves at least this much of the last exon, as a poly(A) signal needs.
+    pub const LEAST_KEPT: u32 = 40;
+    /// The coverage falls there by this factor, which is more than sequence bias does over hundreds of bases...
+    pub const LEAST_DROP: f64 = 3.0;
+    /// ...and by this deviance, which chance reaches in few last exons.
+    pub const DROP_EVIDENCE: f64 = 14.0;
+    /// Cleavage at one poly(A) signal scatters over about this many bases.
+    pub const SAME_END: u32 = 60;
+    /// Loci are solved together where this share of the smaller one's fragments, and this many, also fit the other.
+    pub const LINKING_SHARE: f64 = 0.05;
+    pub const LINKING_FRAGMENTS: f64 = 3.0;
+}
+
+/// The global curve.
+pub mod global {
+    /// The weight of an end that overruns its isoform, where the curve does not say.
+    pub const OVERRUN: f64 = 0.01;
+    /// A rarer overrun is more likely an aligner's fault than evidence.
+    pub const LEAST_TIP: f64 = 1e-5;
+    /// The prior of a zone at a tip counts as this many ends, times how far the isoforms disagree there.
+    pub const PRIOR_TIP_ENDS: f64 = 5.0;
+    /// From these depths on, an isoform's own quirks outweigh its sampling noise: along its body, and at its tips.
+    pub const AMPLE_FOR_BODY: f64 = 100.0;
+    pub const AMPLE_FOR_TIPS: f64 = 1000.0;
+    /// An isoform with a smaller share of its cells' ends mostly shows the shape of others.
+    pub const LEAST_PURITY: f64 = 0.1;
+    /// An isoform counts half where its misfit is this many times the median.
+    pub const STRAY_MISFIT: f64 = 2.0;
+    /// GC is known only where reads are. With fewer ends in 64 nt, the gaps would pass for a GC that loses reads.
+    pub const DENSE_FOR_GC: f64 = 2.0;
+    /// A group of shapes is kept only if it explains this many times what chance would.
+    pub const COMPLEXITY_PENALTY: f64 = 1.5;
+    /// The penalty is doubled with this few isoforms, whose own quirks are hard to tell from the library's.
+    pub const FEW_ISOFORMS: f64 = 20.0;
+    /// With fewer than this the curve stays flat.
+    pub const FEWEST_ISOFORMS: usize = 3;
+}
+
+/// The local curves.
+pub mod local {
+    /// A tilt grows up to this distance from the 3' end: few genes have reads to tell it further out.
+    pub const TILT_REACH: f64 = 6000.0;
+    /// The gain in log-likelihood that tilts must bring. A tilt moves TPM far, so one from chance is costly.
+    pub const TILT_EVIDENCE: f64 = 4.0;
+    /// A tilt is a gene's own rate of decay, which cannot be negative. So its standard deviation is at most this share
+    /// of the library's rate, and a library without decay has no tilts.
+    pub const DECAY_VARIATION: f64 = 0.5;
+    /// A class's count has the noise of two ends, and each end's is shared with about the cells on either side.
+    pub const SHARED_NOISE: f64 = 2.0 * 3.0;
+}
+
+/// What levels are likely before a gene's own counts are seen.
+pub mod prior {
+    /// The chance that a gene is expressed at all.
+    pub const GENE_PRESENCE: f64 = 0.6;
+    /// Genes' levels spread over about four orders of magnitude.
+    pub const GENE_SCALE: f64 = 1.4;
+    /// A background molecule is typically this share of a gene's level.
+    pub const BACKGROUND: f64 = 0.02;
+    /// An isoform that leads is typically this many times its siblings together, or more.
+    pub const LEAD: f64 = 3.0;
+    /// Until a library shows that many annotated isoforms are absent, they get the benefit of the doubt.
+    pub const VAGUE_PRESENCE: f64 = 0.75;
+    pub const VAGUE_SHARE: f64 = 0.5;
+    /// Likewise the chance that an isoform uses an early end: one that only the coverage shows, and another isoform's.
+    pub const VAGUE_NOVEL_END: f64 = 0.7;
+    pub const VAGUE_BORROWED_END: f64 = 0.02;
+    /// Those count as this many cases.
+    pub const VAGUE_CASES: f64 = 3.0;
+    /// However alike a library's siblings are, the prior allows for about two-fold differences.
+    pub const LEAST_SCALE: f64 = 0.3;
+    /// Reporting a level that gave no count errs wholly, as does dropping one that gave some; but a level that is
+    /// rightly kept still errs by about a third. So keeping pays from this chance on.
+    pub const LEAST_CHANCE: f64 = 0.6;
+    /// That chance is halved for a level with this many fragments on average, which a study would miss as a switch.
+    pub const MUCH_AT_STAKE: f64 = 20.0;
+}

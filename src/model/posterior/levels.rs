@@ -1,0 +1,147 @@
+//! The posterior of one problem's levels.
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::marginal::Grid;
+use super::prior::{Prior, Role, Standing};
+use super::propagation::{Component, Level};
+use super::twins::Twins;
+use super::uncertainty::Uncertainty;
+use crate::model::assumptions::prior::LEAST_CHANCE;
+use crate::solve::{Partition, Problem};
+
+/// Passes before levels are dropped, while the bar for that rises, and while the prior is learned.
+const PASSES: usize = 2;
+const STAGES: u8 = 2;
+const LEARNING_PASSES: usize = 3;
+/// The prior is learned from levels that would have this many counts if they matched their siblings.
+const TELLING_COUNT: f64 = 20.0;
+/// It is learned from deep genes, so a typical one has only a share of their median level. The slab is wide either way.
+const TYPICAL_SHARE: f64 = 0.5;
+
+/// What the prior must know of a level.
+#[derive(Clone, Copy)]
+pub struct Molecule {
+    pub role: Role,
+    pub gene: Option<usize>,
+    /// The other isoforms of its gene.
+    pub siblings: u32,
+}
+
+pub struct Posterior {
+    twins: Twins,
+    components: Vec<Component>,
+    /// Of each expressed gene, at the maximum of the likelihood.
+    gene_levels: Vec<f64>,
+    /// The levels of expressed genes that have no row left, as they are plainly 0.
+    absent: Vec<Standing>,
+}
+
+impl Posterior {
+    /// `levels` maximise the problem's likelihood.
+    pub fn new(problem: &Problem, levels: &[f64], molecules: &[Molecule]) -> Self {
+        let (twins, size) = (Twins::new(problem, levels), levels.len());
+        let (mut fed, mut partition) = (vec![false; size], Partition::default());
+        partition.reset(size);
+        for (_, members, _) in problem.rows() {
+            partition.join(members.iter().copied(), usize::MAX);
+            members.iter().for_each(|&member| fed[member as usize] = true);
+        }
+        // Per level: the first of its gene.
+        let (mut firsts, mut heads, mut gene_levels) = (FxHashMap::default(), vec![None; size], vec![0.0; size]);
+        for level in (0..size).filter(|&level| fed[level]) {
+            let Some(gene) = molecules[level].gene else { continue };
+            let head = *heads[level].insert(*firsts.entry(gene).or_insert(level));
+            partition.join([level as u32, head as u32].into_iter(), usize::MAX);
+            gene_levels[head] += levels[level];
+        }
+        let absent = (0..size).filter(|&level| !fed[level]).filter_map(|level| {
+            let Molecule { role, gene, siblings } = molecules[level];
+            Some(Standing {
+                role,
+                siblings,
+                others: gene_levels[*firsts.get(&gene?)?],
+                exposure: problem.exposures[level],
+            })
+        });
+        let absent = absent.collect();
+
+        // Per set: its component. Per leader: its slot there. Per gene: the slot of its first leader.
+        let (mut homes, mut slots, mut gene_slots) = (vec![None; size], vec![None; size], vec![None; size]);
+        let mut components = Vec::<Component>::new();
+        for level in (0..size).filter(|&level| fed[level] && twins.leaders[level] == level) {
+            let home = *homes[partition.set_of(level as u32) as usize].get_or_insert(components.len());
+            components.resize_with(components.len().max(home + 1), Component::default);
+            let slot = *slots[level].insert(components[home].levels.len());
+            let Molecule { role, siblings, .. } = molecules[level];
+            let standing = Standing {
+                role,
+                siblings,
+                others: heads[level].map_or(0.0, |head| gene_levels[head] / f64::from(siblings + 1)),
+                exposure: problem.exposures[level],
+            };
+            let gene = heads[level].map(|head| *gene_slots[head].get_or_insert(slot));
+            components[home].levels.push(Level::new(level, standing, gene, twins.most_likely[level]));
+        }
+        for (count, members, weights) in problem.rows() {
+            let entry = |(&level, weight): (&u32, &f64)| {
+                Some((slots[level as usize]? as u32, weight / problem.exposures[level as usize]))
+            };
+            let home = homes[partition.set_of(members[0]) as usize];
+            home.inspect(|&home| components[home].rows.push(count, members.iter().zip(weights).filter_map(entry)));
+        }
+        gene_levels.retain(|&level| level > 0.0);
+        components.retain(|component| component.levels.len() > 1);
+        Self { twins, components, gene_levels, absent }
+    }
+
+    /// By empirical Bayes.
+    pub fn learn_prior(sample: &mut [Self]) -> Prior {
+        let mut levels: Vec<f64> = sample.iter().flat_map(|posterior| &posterior.gene_levels).copied().collect();
+        levels.sort_by(f64::total_cmp);
+        let mut prior = Prior::vague(levels.get(levels.len() / 2).map_or(1.0, |level| level * TYPICAL_SHARE));
+        let absent =
+            sample.iter().flat_map(|posterior| &posterior.absent).filter(|it| it.others * it.exposure >= TELLING_COUNT);
+        let absent: Vec<_> = absent.map(|&standing| (Grid::ZERO, standing)).collect();
+        for _ in 0..LEARNING_PASSES {
+            let components = sample.par_iter_mut().flat_map_iter(|posterior| &mut posterior.components);
+            let cases = components.flat_map_iter(|component| {
+                component.pass(&prior, &[0.0; 2]);
+                let is_telling = |level: &&Level| {
+                    let own = if level.standing.role == Role::Isoform { 0.0 } else { level.mean };
+                    level.gene.is_some() && level.standing.others * level.standing.exposure + own >= TELLING_COUNT
+                };
+                component.levels.iter().filter(is_telling).map(|level| (level.marginal.grid(), level.standing))
+            });
+            prior = prior.learn(&cases.chain(absent.par_iter().copied()).collect::<Vec<_>>());
+        }
+        prior
+    }
+
+    pub fn refine(&mut self, prior: &Prior) {
+        for component in &mut self.components {
+            (0..PASSES).for_each(|_| component.pass(prior, &[0.0; 2]));
+        }
+    }
+
+    /// Take it before [`Self::select`], which would hide the doubt about what to drop.
+    pub fn uncertainty(&self) -> Uncertainty {
+        Uncertainty::new(self.twins.clone(), &self.components)
+    }
+
+    /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept. Returns the
+    /// means of the rest.
+    pub fn select(&mut self, prior: &Prior) -> Vec<f64> {
+        for component in &mut self.components {
+            for stage in 0..STAGES {
+                let bar = |sweep| LEAST_CHANCE * f64::from(2 * stage + sweep) / f64::from(2 * STAGES);
+                component.pass(prior, &[1, 2].map(bar));
+            }
+            component.pass(prior, &[0.0; 2]);
+        }
+        self.twins.levels(
+            self.components.iter().flat_map(|component| &component.levels).map(|level| (level.index, level.mean)),
+        )
+    }
+}
