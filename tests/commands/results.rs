@@ -82,7 +82,7 @@ fn details_are_a_second_table() {
     assert_eq!(folder.output("nurd-solve --model urd --details d s"), folder.output("nurd-solve --model urd s"));
     let details = folder.output("cat d");
     assert!(
-        details.starts_with("transcript_id\tgene_id\texpected_count\tunique_count\tstandard_error\tgroup\nA.1\tA\t")
+        details.starts_with("transcript_id\tgene_id\texpected_count\tunique_count\tstandard_error\tgroup\tend_in_use\tend_share\ttower_count\nA.1\tA\t")
     );
     assert_eq!(column(&details, "unique_count")["A.1"], 100.0);
     assert_eq!(column(&details, "unique_count")["A.2"], 0.0);
