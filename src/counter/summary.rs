@@ -39,8 +39,8 @@ fn warning(tally: &Tally, aligned: u64) -> Option<String> {
         0 => "no fragment fits an isoform. Is the annotation of this genome and assembly?".into(),
         // With the wrong assembly, about as many fit as the exons' share of the genome: a few percent.
         _ if fitting * 10 < aligned => "few fragments fit an isoform. Is the annotation whole, and of this assembly?".into(),
-        // With a good annotation it is a few percent.
-        _ if misfits * 10 > in_genes => format!(
+        // With a good annotation it is below one in a hundred.
+        _ if misfits * 30 > in_genes => format!(
             "{:.0}% of the fragments in genes fit nothing there, and will be in no row of the table. Either the \
              annotation lacks their isoforms or is of another assembly, or the aligner misplaced their junctions or mates",
             100.0 * misfits as f64 / in_genes as f64

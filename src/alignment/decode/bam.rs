@@ -3,10 +3,9 @@
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use bstr::ByteSlice;
 use memchr::memchr;
 use noodles_bam::RecordRef;
-use noodles_sam::alignment::record::data::field::{Tag, Value};
+use noodles_sam::alignment::record::data::field::Tag;
 
 use super::batch::Batch;
 use super::fields::{Bases, Fields, Rules, Start};
@@ -127,17 +126,7 @@ fn read_tags(mut bytes: &[u8]) -> Result<Tags<'_>> {
     let mut tags = Tags::default();
     while let Some((&[first, second, kind], rest)) = bytes.split_first_chunk() {
         let Some((value, rest)) = value_size(kind, rest).and_then(|size| rest.split_at_checked(size)) else { break };
-        let tag = Tag::new(first, second);
-        match (kind, value) {
-            (b'C', &[byte]) => tags.note(tag, Value::UInt8(byte)),
-            (b'c', &[byte]) => tags.note(tag, Value::Int8(byte as i8)),
-            (b'S', &[a, b]) => tags.note(tag, Value::UInt16(u16::from_le_bytes([a, b]))),
-            (b's', &[a, b]) => tags.note(tag, Value::Int16(i16::from_le_bytes([a, b]))),
-            (b'I', &[a, b, c, d]) => tags.note(tag, Value::UInt32(u32::from_le_bytes([a, b, c, d]))),
-            (b'i', &[a, b, c, d]) => tags.note(tag, Value::Int32(i32::from_le_bytes([a, b, c, d]))),
-            (b'Z', [text @ .., _]) => tags.note(tag, Value::String(text.as_bstr())),
-            _ => tags.note(tag, Value::Character(kind)),
-        }?;
+        tags.note_binary(Tag::new(first, second), kind, value)?;
         bytes = rest;
     }
     ensure!(

@@ -62,6 +62,21 @@ impl<'a> Tags<'a> {
         Ok(())
     }
 
+    /// A value as BAM and CRAM hold it, with the letter of its type.
+    #[inline(always)]
+    pub fn note_binary(&mut self, tag: Tag, kind: u8, value: &'a [u8]) -> Result<()> {
+        match (kind, value) {
+            (b'C', &[byte]) => self.note(tag, Value::UInt8(byte)),
+            (b'c', &[byte]) => self.note(tag, Value::Int8(byte as i8)),
+            (b'S', &[a, b]) => self.note(tag, Value::UInt16(u16::from_le_bytes([a, b]))),
+            (b's', &[a, b]) => self.note(tag, Value::Int16(i16::from_le_bytes([a, b]))),
+            (b'I', &[a, b, c, d]) => self.note(tag, Value::UInt32(u32::from_le_bytes([a, b, c, d]))),
+            (b'i', &[a, b, c, d]) => self.note(tag, Value::Int32(i32::from_le_bytes([a, b, c, d]))),
+            (b'Z', [text @ .., _]) => self.note(tag, Value::String(text.as_bstr())),
+            _ => self.note(tag, Value::Character(kind)),
+        }
+    }
+
     /// Whether the best of the alternatives, which has so many edits, is as good as the record's own alignment.
     ///
     /// Scores come first, because CRAM does not keep NM.

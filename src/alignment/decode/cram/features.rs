@@ -3,14 +3,13 @@
 //! noodles hands out each base through a virtual call, which takes a quarter of all the time. So we do this part
 //! wherever its series can be read apart from the others.
 
-use std::borrow::Cow;
-
 use anyhow::{Context, Result, bail};
 use noodles_sam::alignment::record::cigar::Op;
 use noodles_sam::alignment::record::cigar::op::Kind;
 
-use super::encodings::{Encoding, Encodings};
-use super::framing::{array, bytes, size, until};
+use super::encodings::Encodings;
+use super::framing::bytes;
+use super::series::{Series, Strings, Values};
 
 const OFF_REFERENCE: &str = "the read does not lie on the reference that its slice has";
 const BASES: [u8; 5] = *b"ACGTN";
@@ -42,41 +41,12 @@ pub struct Features<'a> {
     soft_clips: Strings<'a>,
 }
 
-enum Values<'a> {
-    Constant(usize),
-    Block(&'a [u8]),
-}
-
-enum Strings<'a> {
-    Ended(u8, &'a [u8]),
-    Sized(Values<'a>, &'a [u8]),
-}
-
 impl<'a> Features<'a> {
-    pub fn new(encodings: &Encodings, blocks: &'a [(i32, Cow<[u8]>)], reference: Window<'a>) -> Option<Self> {
-        let block = |id: &i32| blocks.iter().find(|block| block.0 == *id).map_or(&[][..], |block| &block.1);
-        let of_encoding = |encoding: &Encoding| match encoding {
-            Encoding::Constant(value) => Some(Values::Constant((*value).try_into().ok()?)),
-            Encoding::External(id) => Some(Values::Block(block(id))),
-            _ => None,
-        };
-        let values = |name| match encodings.of_series(name) {
-            Some(encoding) => encodings.own_blocks(encoding).and(of_encoding(encoding)),
-            None => Some(Values::Block(&[])),
-        };
-        let strings = |name| match encodings.of_series(name).map(|it| (it, encodings.own_blocks(it))) {
-            Some((Encoding::Ended { by, block: id }, Some(_))) => Some(Strings::Ended(*by, block(id))),
-            Some((Encoding::Sized(lengths, bytes), Some(own))) => match (of_encoding(lengths)?, of_encoding(bytes)?) {
-                (Values::Block(_), _) if own.len() < 2 => None,
-                (lengths, Values::Block(bytes)) => Some(Strings::Sized(lengths, bytes)),
-                _ => None,
-            },
-            Some(_) => None,
-            None => Some(Strings::Ended(0, &[])),
-        };
+    pub fn new(series: Series<'a>, reference: Window<'a>) -> Option<Self> {
+        let (values, strings) = (|name| series.values(name), |name| series.strings(name));
         Some(Self {
             reference,
-            substitutions: encodings.substitutions,
+            substitutions: series.encodings.substitutions,
             flags: values(b"CF")?,
             read_lengths: values(b"RL")?,
             counts: values(b"FN")?,
@@ -194,32 +164,4 @@ fn substitute(matrix: &[u8; 5], reference: Option<&u8>, code: u8) -> u8 {
     let own = BASES.iter().position(|base| Some(*base) == reference.map(u8::to_ascii_uppercase)).unwrap_or(4);
     let other = (0..4).find(|other| matrix[own] >> (6 - 2 * other) & 3 == code).unwrap_or(3);
     BASES[other + usize::from(other >= own)]
-}
-
-impl Values<'_> {
-    #[inline(always)]
-    fn number(&mut self) -> Result<usize> {
-        match self {
-            Self::Constant(value) => Ok(*value),
-            Self::Block(rest) => size(rest),
-        }
-    }
-
-    #[inline(always)]
-    fn byte(&mut self) -> Result<u8> {
-        match self {
-            Self::Constant(value) => Ok(*value as u8),
-            Self::Block(rest) => array(rest).map(|[byte]| byte),
-        }
-    }
-}
-
-impl<'a> Strings<'a> {
-    #[inline]
-    fn next(&mut self) -> Result<&'a [u8]> {
-        match self {
-            Self::Ended(by, rest) => until(rest, *by),
-            Self::Sized(lengths, rest) => bytes(rest, lengths.number()?),
-        }
-    }
 }

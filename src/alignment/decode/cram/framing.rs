@@ -47,8 +47,12 @@ pub fn long(source: &mut &[u8]) -> Result<u64> {
 }
 
 /// A number in ITF-8, which differs from LTF-8 in its longest form.
-#[inline]
+#[inline(always)]
 pub fn number(source: &mut &[u8]) -> Result<i32> {
+    if let [first @ 0..0x80, rest @ ..] = *source {
+        *source = rest;
+        return Ok((*first).into());
+    }
     if source.first().is_some_and(|&first| first < 0xf0) {
         return Ok(long(source)? as i32);
     }

@@ -8,7 +8,9 @@ mod genome;
 mod records;
 mod reference;
 mod selection;
+mod series;
 mod slice;
+mod tag_values;
 
 pub use framing::{Container, Reader, starts};
 pub use genome::Genome;

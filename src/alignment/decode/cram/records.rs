@@ -5,6 +5,7 @@ use std::num::NonZero;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use bstr::BString;
 use noodles_fasta::repository::Repository;
 use noodles_sam::alignment::Record;
 use noodles_sam::alignment::record::cigar::Op;
@@ -17,7 +18,9 @@ use super::framing::{self, Block, Container};
 use super::genome::Genome;
 use super::reference::{NoBases, Reference};
 use super::selection::Selection;
+use super::series::Series;
 use super::slice::{REFERENCE_BLOCK, Slice};
+use super::tag_values::TagValues;
 use crate::alignment::contigs::Contig;
 use crate::alignment::decode::batch::Batch;
 use crate::alignment::decode::fields::{Bases, Fields, Rules, Start};
@@ -28,6 +31,7 @@ use crate::alignment::decode::tags::Tags;
 pub struct Cram {
     /// For noodles, which refuses many real headers. Each contig's name is its number.
     header: noodles_sam::Header,
+    read_groups: Vec<BString>,
     reference: Reference,
     /// For slices of several contigs, which need whole ones.
     whole_contigs: Repository,
@@ -59,7 +63,7 @@ impl Cram {
         header.read_groups_mut().extend(ours.read_groups.iter().map(|id| (id.clone(), Map::default())));
         let reference = Reference { genome, contigs };
         let (whole_contigs, no_contigs) = (Repository::new(reference.clone()), Repository::new(NoBases));
-        Ok((Self { header, reference, whole_contigs, no_contigs }, ours))
+        Ok((Self { header, read_groups: ours.read_groups.clone(), reference, whole_contigs, no_contigs }, ours))
     }
 
     pub fn decode(&self, container: &Container, rules: Rules, buffers: &mut Buffers, batch: &mut Batch) -> Result<()> {
@@ -103,7 +107,9 @@ impl Cram {
         let embedded = blocks.iter().find(|(id, _)| Some(*id) == header.embedded);
         let window = embedded.map(|(_, bases)| Window { start: header.start as usize, bases });
         let window = window.or((!encodings.needs_reference).then(Window::default));
-        let mut features = window.and_then(|window| Features::new(encodings, &blocks, window));
+        let series = Series { encodings, blocks: &blocks };
+        let mut tag_values = TagValues::new(series);
+        let mut features = window.and_then(|window| Features::new(series, window));
         let counts = features.as_ref().and(Features::block_of_counts(encodings));
 
         let sizes = slice.skipped.iter().map(|block| block.unpacked_size);
@@ -116,22 +122,37 @@ impl Cram {
 
         for (record, index) in records.with_context(in_slice)?.iter().zip(1..) {
             let pushed = read_bases(record, features.as_mut(), cigar, sequence)
-                .and_then(|()| self.push(record, cigar, sequence, rules, batch));
+                .and_then(|()| self.push(record, tag_values.as_mut(), cigar, sequence, rules, batch));
             pushed.with_context(|| format!("record {}", before.saturating_add(index)))?;
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn push(&self, record: &impl Record, cigar: &[Op], sequence: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
+    fn push<'a>(
+        &'a self,
+        record: &impl Record,
+        tag_values: Option<&mut TagValues<'a>>,
+        cigar: &[Op],
+        sequence: &[u8],
+        rules: Rules,
+        batch: &mut Batch,
+    ) -> Result<()> {
         let flags = record.flags()?;
+        let tags = match tag_values {
+            Some(values) => values.next(&self.read_groups, !flags.is_unmapped())?,
+            None if flags.is_unmapped() => Tags::default(),
+            None => {
+                let mut tags = Tags::default();
+                for field in record.data().iter() {
+                    field.map_err(Into::into).and_then(|(tag, value)| tags.note(tag, value))?;
+                }
+                tags
+            }
+        };
         if flags.is_unmapped() {
             batch.push_unmapped(flags);
             return Ok(());
-        }
-        let (data, mut tags) = (record.data(), Tags::default());
-        for field in data.iter() {
-            field.map_err(Into::into).and_then(|(tag, value)| tags.note(tag, value))?;
         }
         let mate =
             Start::new(record.mate_reference_sequence_id(&self.header), record.mate_alignment_start(), rules.contigs);

@@ -1,12 +1,11 @@
-//! What of a container counting can do without.
+//! What of a container noodles need not decode.
 //!
-//! Unused tags are struck from the records' lists of tags. Qualities and template lengths must still be read, but
-//! from zeros.
+//! Tags that are unused, or that we read ourselves, are struck from the records' lists of tags. Qualities and template
+//! lengths must still be read, but from zeros.
 
-use noodles_sam::alignment::record::data::field::Tag;
-
-use super::encodings::{Encodings, TagKey};
-use crate::alignment::decode::tags::Tags;
+use super::encodings::Encodings;
+use super::series::Series;
+use super::tag_values::{TagValues, is_used};
 
 const UNUSED_SERIES: [&[u8; 2]; 2] = [b"QS", b"TS"];
 
@@ -21,18 +20,15 @@ impl Selection {
     pub fn new(encodings: &Encodings) -> Self {
         let unused = UNUSED_SERIES.iter().filter_map(|name| encodings.own_blocks(encodings.of_series(name)?));
         let (mut skipped, mut struck): (Vec<_>, _) = (unused.flatten().collect(), Vec::new());
-        for (key, encoding) in encodings.tags.iter().filter(|(key, _)| !is_used(key, &encodings.tag_lists)) {
-            if let Some(blocks) = encodings.own_blocks(encoding) {
-                skipped.extend(blocks);
-                struck.push(*key);
+        let we_read_tags = TagValues::new(Series { encodings, blocks: &[] }).is_some();
+        for (key, encoding) in &encodings.tags {
+            match (encodings.own_blocks(encoding), is_used(key, &encodings.tag_lists)) {
+                (Some(blocks), false) => skipped.extend(blocks),
+                (Some(_), true) if we_read_tags => {}
+                _ => continue,
             }
+            struck.push(*key);
         }
         Self { header: encodings.to_bytes_without(&struck), skipped }
     }
-}
-
-fn is_used(key: &TagKey, lists: &[&[TagKey]]) -> bool {
-    let tag = |key: &TagKey| Tag::new(key[0], key[1]);
-    let lacks_nh = |list: &&[TagKey]| list.contains(key) && list.iter().all(|it| tag(it) != Tag::ALIGNMENT_HIT_COUNT);
-    Tags::USED.contains(&tag(key)) || (Tags::USED_WITHOUT_NH.contains(&tag(key)) && lists.iter().any(lacks_nh))
 }
