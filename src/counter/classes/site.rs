@@ -21,12 +21,14 @@ impl Exact {
         (self.ends[Side::Right] - self.ends[Side::Left] + 1 + 2 * TRIM) as i32
     }
 
+    /// Its length on each thing that it fits.
+    pub fn lengths(&self, matches: &[Match]) -> impl Iterator<Item = i32> + Clone {
+        matches.iter().map(|fit| fit.length).chain(self.unspliced.then(|| self.genomic_length()))
+    }
+
     /// The rounded site. With `by_cell` it keeps the cells of both ends, for fragments that `cell` rows leave out.
-    pub fn site(&self, matches: &[Match], by_cell: bool) -> Site {
-        let first = matches.first().map_or(0, |first| first.length);
-        let lengths_differ = self.seen == Seen::Both
-            && (matches.iter().any(|other| other.length != first)
-                || (self.unspliced && first != 0 && first != self.genomic_length()));
+    pub fn site(&self, matches: &[Match], lengths_differ: bool, by_cell: bool) -> Site {
+        let (first, lengths_differ) = (self.lengths(matches).next().unwrap_or(0), lengths_differ && self.seen == Seen::Both);
         // A pair's anchor is its 3' end, which tells whether an isoform may stop short of its annotated end.
         let anchor = |strand| match strand {
             Strand::Unknown => Side::second_if(self.direction == Direction::Reverse),
@@ -57,4 +59,8 @@ impl Exact {
         }
         zone.middle()
     }
+}
+
+pub fn differ(mut lengths: impl Iterator<Item = i32>) -> bool {
+    lengths.next().is_some_and(|first| lengths.any(|length| length != first))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::counter::ClassCounter;
 use super::fits::Fits;
 use super::index::Match;
-use super::site::Exact;
+use super::site::{Exact, differ};
 use super::tables::{Ends, Unfit};
 use super::trim::{Trimmed, WIDE_TRIM};
 use crate::alignment::{Place, Read};
@@ -258,7 +258,8 @@ impl<'a> ClassWorker<'a> {
             self.totals.lengths[first.length as usize] += 1;
         }
         Fits::encode(None, self.matches.iter().map(|fit| fit.isoform), &mut self.held.fits);
-        self.held.classes.push((exact.site(&self.matches, false).key(), self.held.fits.len()));
+        let site = exact.site(&self.matches, differ(exact.lengths(&self.matches)), false);
+        self.held.classes.push((site.key(), self.held.fits.len()));
         self.held.introns.extend(self.introns[introns.clone()].iter().copied());
     }
 
@@ -288,8 +289,9 @@ impl<'a> ClassWorker<'a> {
         self.make_room(self.fittings.iter().fold(usize::MAX, |first, fitting| first.min(fitting.locus)));
         let matches = |fitting: usize| &self.matches[self.fittings[fitting].matches.clone()];
         let isoforms = |fitting: usize| matches(fitting).iter().map(|fit| fit.isoform);
+        let lengths_differ = differ(self.fittings.iter().zip(0..).flat_map(|(it, at)| it.exact.lengths(matches(at))));
         self.sites.clear();
-        self.sites.extend(self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), true).key(), at)));
+        self.sites.extend(self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths_differ, true).key(), at)));
         self.sites.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| isoforms(a.1).cmp(isoforms(b.1))));
         for (rank, &(site, fitting)) in self.sites.iter().enumerate() {
             Fits::encode((rank > 0).then_some(site), isoforms(fitting), &mut self.held.fits);

@@ -1,5 +1,7 @@
 //! A cluster's likelihood under the present curves, and the levels at its maximum.
 
+use std::num::NonZeroU32;
+
 use super::layout::Layout;
 use super::rates::Rates;
 use super::rows::Entry;
@@ -7,7 +9,7 @@ use super::towers::{self, Tower};
 use crate::model::assumptions::surprises::DNA_STRENGTH;
 use crate::model::fragment::library::{Cluster, Library};
 use crate::model::fragment::tables::{STEP, Tables, step_of};
-use crate::reference::{ByEnd, End, Offset};
+use crate::reference::{ByEnd, End, Offset, Opposites, Side};
 use crate::solve::{Problem, gradient, maximise_within, mean};
 
 /// The solver's tolerance for levels that only feed the next round of a fit.
@@ -26,6 +28,7 @@ const TOWER_ROUNDS: usize = 3;
 struct Term {
     base: f32,
     along: Along,
+    end_cells: Option<NonZeroU32>,
 }
 
 #[derive(Clone, Copy)]
@@ -91,38 +94,38 @@ impl<'a> Fit<'a> {
 
     fn weigh_tips(&mut self, tables: &Tables) {
         let Layout { molecules, rows, .. } = &self.rates.layout;
-        let term = |entry: &Entry| {
+        let term = |entry @ &Entry { end_cells, .. }: &Entry| {
             let Some(track) = molecules.tracks.get(entry.molecule as usize) else {
-                return Term { base: entry.chance, along: Along::Background };
+                return Term { base: entry.chance, along: Along::Background, end_cells };
             };
             let tip = |end| tables.tips(track.strand)[end].at(track.to_edge(end, entry.offsets[end]));
             let Some(end) = entry.only else {
                 let steps = entry.offsets.map(|offset| (track.steps.start + step_of(offset)) as u32);
-                return Term { base: entry.chance * tip(End::Five) * tip(End::Three), along: Along::Pair(steps) };
+                return Term { base: entry.chance * tip(End::Five) * tip(End::Three), along: Along::Pair(steps), end_cells };
             };
             let offset = entry.offsets[end].0.saturating_sub(STEP / 2).min((track.steps.len() as u32 - 1) * STEP - 1);
             let (step, beyond) =
                 (track.steps.start + step_of(Offset(offset)), ((offset % STEP) as f32 + 0.5) / STEP as f32);
-            Term { base: entry.chance * tip(end), along: Along::Single { end, step: step as u32, beyond } }
+            Term { base: entry.chance * tip(end), along: Along::Single { end, step: step as u32, beyond }, end_cells }
         };
         self.terms.clear();
         self.terms.reserve(self.problem.members.len());
         self.sources.iter().for_each(|&row| self.terms.extend(rows.entries_of(&rows.rows[row]).iter().map(term)));
-        self.terms.resize(self.problem.members.len(), Term { base: 1.0, along: Along::Background });
+        self.terms.resize(self.problem.members.len(), Term { base: 1.0, along: Along::Background, end_cells: None });
     }
 
     /// Takes up the present curves, and solves from the last counts. Returns whether the solver settled.
     pub fn solve(&mut self, tables: &Tables, tolerance: f64) -> bool {
         let counts = self.counts();
         self.rates.effective_lengths(tables, &self.live, FLOOR_SHARE, &mut self.problem.exposures);
-        let Rates { smooth, marginal, layout, protocol, .. } = &self.rates;
+        let Rates { smooth, marginal, cell_weights, layout, protocol, .. } = &self.rates;
         for (molecule, background) in (layout.molecules.tracks.len()..).zip(&layout.molecules.backgrounds) {
             if self.live[molecule] && background.gene.is_none() {
                 self.problem.exposures[molecule] *=
                     1.0 + DNA_STRENGTH / (protocol.dna() * f64::from(background.span.length()));
             }
         }
-        let weight = |&Term { base, along }: &Term| {
+        let weight = |&Term { base, along, end_cells }: &Term| {
             let along = match along {
                 Along::Background => 1.0,
                 Along::Pair(steps) => {
@@ -134,7 +137,11 @@ impl<'a> Fit<'a> {
                     f64::from(at + beyond * (next - at))
                 }
             };
-            (f64::from(base) * along).clamp(1e-60, 1e60)
+            let by_cells = end_cells.map_or(1.0, |index| {
+                let cells = layout.rows.end_cells[index.get() as usize - 1];
+                Side::BOTH.into_iter().filter_map(|side| Some(cell_weights[cells[side]? as usize][side])).product()
+            });
+            (f64::from(base) * along * f64::from(by_cells)).clamp(1e-60, 1e60)
         };
         self.problem.weights.clear();
         self.problem.weights.extend(self.terms.iter().map(weight));

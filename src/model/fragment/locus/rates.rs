@@ -18,7 +18,7 @@ pub struct Rates<'a> {
     /// Per cell: the weight by the `gc` axis, the local weight, and their product.
     by_gc: Vec<BySide<f32>>,
     pub local: Vec<BySide<f32>>,
-    cell_weights: Vec<BySide<f32>>,
+    pub cell_weights: Vec<BySide<f32>>,
     /// Per track: the logarithm of its factor per kb.
     pub tilts: Vec<f64>,
     /// Per step: `global` with the tilt.

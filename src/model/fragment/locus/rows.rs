@@ -1,5 +1,6 @@
 //! How each class of a cluster lies on the molecules that it fits. Nothing here depends on a curve.
 
+use std::num::NonZeroU32;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -26,6 +27,8 @@ pub struct Entry {
     pub only: Option<End>,
     /// Its direction is the rarer one for the molecule's strand.
     pub leaks: bool,
+    /// Counts from 1 in [`Rows::end_cells`].
+    pub end_cells: Option<NonZeroU32>,
 }
 
 pub struct Row {
@@ -52,6 +55,8 @@ pub enum Source {
 pub struct Rows {
     pub rows: Vec<Row>,
     pub entries: Vec<Entry>,
+    /// The cells of each place, for classes with several. Elsewhere the cells' weights cancel within the class.
+    pub end_cells: Vec<BySide<Option<u32>>>,
     /// Per locus.
     pub unknown: Vec<Unknown>,
     /// By gene: the fragments on its wrong strand that no leak explains.
@@ -222,8 +227,19 @@ impl Builder<'_> {
             let is_whole = places.len() == class.places.len();
             let count =
                 if is_whole { class.count } else { places.iter().map(|it| f64::from(shared(it).fragments)).sum() };
+            let place_at = |place| shares.place(self.library.counts, place);
+            // Version 1 of the stream gives a length only where it differs within the place.
+            let known = places.iter().map(|it| place_at(it.0).0.length).fold(0, u16::max);
             for &(place, member) in places {
-                self.add_place(member, shares.place(self.library.counts, place), true);
+                let ((site, isoforms), first) = (place_at(place), self.rows.entries.len());
+                self.add_place(member, (Site { length: if site.length == 0 { known } else { site.length }, ..site }, isoforms), true);
+                if places.len() > 1 {
+                    self.rows.end_cells.push(BySide::from_fn(|side| {
+                        site.ends[side].filter(|_| site.seen.shows(side)).map(|end| self.cells.cell_of(member, end) as u32)
+                    }));
+                    let index = NonZeroU32::new(self.rows.end_cells.len() as u32);
+                    self.rows.entries[first..].iter_mut().for_each(|entry| entry.end_cells = index);
+                }
             }
             if places.len() > 1 {
                 // A molecule with a repeat has several of the places.
@@ -247,6 +263,7 @@ impl Builder<'_> {
             chance: (chance * factor) as f32,
             only: None,
             leaks: chance < 0.5,
+end_cells: None,
         }
     }
 
