@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use super::settings::{ModelName, Options, Settings};
 use crate::data::{Extras, GlobalCurve, Learned, Solution, fragments_per_read, rounded};
 use crate::model::papers::Variant;
-use crate::model::{Local, Model, Solver, bins_show_three_prime_tag, fragment, papers};
+use crate::model::{Local, Model, Solver, bins_show_three_prime_tag, fragment, long, papers};
 use crate::stream::Stream;
 
 /// Every isoform's effective length without length correction. It makes FPKM equal counts per million.
@@ -42,6 +42,10 @@ impl<'a> Analysis<'a> {
                     "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
                 )?;
                 Box::new(fragment::Library::new(&stream.genes, counts, settings.fragment_length, &mut learned))
+            }
+            ModelName::Long => {
+                let counts = stream.fragments.as_ref().context("the long model needs the `long` rows of nurd-count")?;
+                Box::new(long::Library::new(&stream.genes, counts, &mut learned))
             }
             ModelName::Urd => papers(Variant::Urd),
             ModelName::GnUrd => papers(Variant::GnUrd),
@@ -87,6 +91,8 @@ impl<'a> Analysis<'a> {
 
     /// What the user should be told of the library.
     pub fn findings(&self, global: &GlobalCurve) -> Vec<String> {
+        let is_long = self.settings.model == ModelName::Long;
+        let reads = if is_long { "the reads" } else { "first reads" };
         let strand = self.model.facts().sense_share.map(|share| {
             let kind = match share.min(1.0 - share) {
                 UNSTRANDED.. => "unstranded",
@@ -94,9 +100,9 @@ impl<'a> Analysis<'a> {
                 _ if share > 0.5 => "forward-stranded",
                 _ => "reverse-stranded",
             };
-            format!("the library is {kind}: {:.1}% of first reads lie on their gene's strand", 100.0 * share)
+            format!("the library is {kind}: {:.1}% of {reads} lie on their gene's strand", 100.0 * share)
         });
-        let tag = (self.settings.length_correction.is_none() && self.is_tagged()).then(|| {
+        let tag = (self.settings.length_correction.is_none() && self.is_tagged() && !is_long).then(|| {
             "the reads lie in piles, as in a 3'-tag library, so TPM and FPKM are not corrected for length; \
              --length-correction overrides this"
                 .into()

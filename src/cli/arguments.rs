@@ -16,7 +16,7 @@ macro_rules! model_options_help {
     () => {
         "\
 Model options; later stages follow those that an earlier one recorded:
-      --model NAME            fragment (default), urd, gn-urd, ln-urd or mn-urd
+      --model NAME            fragment or long (default: as the reads are), urd, gn-urd, ln-urd or mn-urd
       --alpha A               mn-urd: the global curve's share, 0 to 1 (default 0.5)
       --iterations K          mn-urd, ln-urd: fit the local curves again K times (default 0)
       --fragment-length NT    the mean fragment length of single reads (default: learned)

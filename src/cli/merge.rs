@@ -45,6 +45,7 @@ fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
     if let Some(difference) = difference(&sum.genes, &lane.genes) {
         bail!("they were counted with different annotations: {difference}");
     }
+    ensure!(sum.has_long_reads() == lane.has_long_reads(), "one of them has long reads, and the other short ones");
     if sum.meta.contains_key("reads") || lane.meta.contains_key("reads") {
         let reads = sum.reads().saturating_add(lane.reads());
         lane.meta.remove("reads");

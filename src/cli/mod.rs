@@ -25,7 +25,7 @@ use crate::stream::{CopyRows, Reading, Stream};
 /// Reads a stream, without the rows that the model has no use for.
 pub fn read(input: Input, options: Options, copy: Option<CopyRows>) -> Result<Stream> {
     let skips_fragments = |so_far: &Stream| {
-        options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| model != ModelName::Fragment))
+        options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| !model.needs_classes()))
     };
     Reading { copy, skips_fragments: Some(&skips_fragments) }.read(input)
 }

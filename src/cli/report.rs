@@ -6,7 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 
-use super::settings::ModelName;
 use super::{Analysis, Options};
 use crate::cli::command::{bad_usage, note};
 use crate::data::{Coverage, Depth, Extras, Facts, GlobalCurve, Learned, Unit};
@@ -132,13 +131,14 @@ fn protocol(analysis: &Analysis, solver: &dyn Solver) -> Protocol {
         let (Facts { is_paired, sense_share, .. }, lengths) =
             (model.facts(), counts.map(|counts| counts.totals.lengths.clone()));
         Protocol {
+            is_long: analysis.stream.has_long_reads(),
             is_paired,
             sense_share,
             unspliced_share: counts.and_then(|_| solver.unspliced_share()),
             lengths: lengths.unwrap_or_default(),
         }
     };
-    let Some(counts) = counts.filter(|_| analysis.settings.model != ModelName::Fragment) else {
+    let Some(counts) = counts.filter(|_| !analysis.settings.model.needs_classes()) else {
         return of(&*analysis.model, solver);
     };
     // The papers' curve means something else to the fragment model, which alone knows unspliced RNA.

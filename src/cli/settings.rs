@@ -10,6 +10,7 @@ use crate::stream::Stream;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ModelName {
     Fragment,
+    Long,
     Urd,
     GnUrd,
     LnUrd,
@@ -17,11 +18,17 @@ pub enum ModelName {
 }
 
 impl ModelName {
-    const ALL: [Self; 5] = [Self::Fragment, Self::Urd, Self::GnUrd, Self::LnUrd, Self::MnUrd];
+    const ALL: [Self; 6] = [Self::Fragment, Self::Long, Self::Urd, Self::GnUrd, Self::LnUrd, Self::MnUrd];
+
+    /// The others are the papers', which need only exon counts.
+    pub fn needs_classes(self) -> bool {
+        matches!(self, Self::Fragment | Self::Long)
+    }
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Fragment => "fragment",
+            Self::Long => "long",
             Self::Urd => "urd",
             Self::GnUrd => "gn-urd",
             Self::LnUrd => "ln-urd",
@@ -117,12 +124,21 @@ impl Options {
     pub fn settle(self, stream: &Stream, notes: &mut Vec<String>) -> Result<Settings> {
         let Self { model, alpha, iterations, fragment_length, length_correction } = self.following(stream)?;
         let model = model.unwrap_or_else(|| {
+            if stream.has_long_reads() {
+                return ModelName::Long;
+            }
             if stream.fragments.is_some() {
                 return ModelName::Fragment;
             }
             notes.push("the stream has exon counts only, so the model is gn-urd".into());
             ModelName::GnUrd
         });
+        let reads = if stream.has_long_reads() { "long" } else { "short" };
+        ensure!(
+            stream.has_long_reads() == (model == ModelName::Long),
+            "the stream has {reads} reads, which the model {} does not suit; leave out --model",
+            model.name()
+        );
         let unused = [
             ("alpha", self.alpha.is_some() && model != ModelName::MnUrd),
             ("iterations", self.iterations.is_some() && !matches!(model, ModelName::LnUrd | ModelName::MnUrd)),

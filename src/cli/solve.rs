@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
-use super::settings::ModelName;
 use super::{Analysis, Arguments};
 use crate::cli::command::{bad_usage, note};
 use crate::data::{Estimate, Extras, FragmentFate, Unit};
@@ -81,8 +80,8 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     };
     let model = analysis.settings.model;
     ensure!(
-        model == ModelName::Fragment || !(extras.fates || extras.depths),
-        "--fates and --tracks need the fragment model, not {}",
+        model.needs_classes() || !(extras.fates || extras.depths),
+        "--fates and --tracks need the fragment or the long model, not {}",
         model.name()
     );
     let global = analysis.global();
@@ -139,6 +138,9 @@ fn total(stream: &Stream, estimates: &[Estimate]) -> String {
         .filter(|_| stream.fragments.is_some());
     match fitting.map(|&fitting| fitting as f64 - total) {
         _ if total == 0.0 => "no fragment can be given to an isoform, so every estimate is zero".into(),
+        Some(others @ 0.5..) if stream.has_long_reads() => format!(
+            "the table holds {total:.0} reads; {others:.0} more come near an isoform, but are taken for other splicing, unspliced RNA or antisense RNA"
+        ),
         Some(others @ 0.5..) => format!(
             "the table holds {total:.0} fragments; {others:.0} more fit an isoform, but are taken for unspliced RNA, DNA or antisense RNA"
         ),

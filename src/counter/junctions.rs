@@ -5,7 +5,7 @@ use crate::reference::Span;
 
 /// A gap that was written as a deletion, and is no annotated intron, is a deletion if it is shorter than this. From
 /// here on variant callers too no longer speak of an indel.
-const LONGEST_INDEL: u32 = 50;
+pub const LONGEST_INDEL: u32 = 50;
 
 /// How far a read's intron may be from an annotated one, in bases.
 #[derive(Clone, Copy)]

@@ -6,6 +6,7 @@ pub mod classes;
 mod contig_names;
 mod exons;
 mod junctions;
+mod long;
 mod origin;
 mod progress;
 mod read_ahead;

@@ -7,7 +7,9 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 
-use crate::alignment::{AlignmentFile, Batch, Decoder, Reading};
+use super::long;
+use crate::alignment::{AlignmentFile, Batch, Decoder, Reading, Survey};
+use crate::data::RecordFate;
 use crate::io::Input;
 
 /// At about 50 bytes each, which malloc does not hand on to the counting threads.
@@ -54,6 +56,25 @@ impl Started {
                 break;
             }
         }
+    }
+
+    /// Reads on until the kind of the reads shows. Says whether they are long, and how many told that, unless none is aligned.
+    pub fn kind(&self) -> Option<(bool, u64)> {
+        let (mut batches, mut decoder, mut batch) =
+            (self.batches.lock().unwrap(), Decoder::default(), Batch::default());
+        let (mut survey, mut long_reads, mut seen) = (Survey::default(), 0, 0);
+        while seen < batches.len() || !long::is_told(survey, long_reads) {
+            if seen == batches.len() {
+                if !self.file.read(&mut decoder, &mut batch) {
+                    break;
+                }
+                batches.push_back(batch.clone());
+            }
+            survey += batches[seen].survey;
+            long_reads += batches[seen].tally[RecordFate::Long as usize];
+            seen += 1;
+        }
+        (survey.reads > 0).then(|| (long::are_long(survey, long_reads), survey.reads))
     }
 
     /// Replaces `batch` with the next one that was read ahead, if there is one.

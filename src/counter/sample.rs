@@ -10,11 +10,12 @@ use anyhow::{Context, Result, bail, ensure};
 use super::classes::{ClassCounter, ClassWorker, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
+use super::long::{LongCounter, LongWorker, MIXED};
 use super::origin::Origins;
 use super::progress::Progress;
 use super::read_ahead::{ReadAhead, Started};
 use super::splicing_check::{self, Verdict};
-use super::worker::{Findings, Job, Worker};
+use super::worker::{Classifier, Findings, Job, Worker};
 use super::{assembly_check, summary};
 use crate::alignment::{Genome, Leftovers, Reading, Waiting};
 use crate::annotation;
@@ -71,12 +72,13 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
         rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(&genes)), || ExonCounter::new(&genes));
     let classes = classes.transpose().with_context(|| options.annotation.display().to_string())?;
     let contigs = AnnotatedContigs::new(&genes.contigs);
-    let counters =
-        Counters { genes: &genes, contigs, origins: Origins::new(&genes), classes, exons, progress: Progress::new() };
+    let (origins, progress) = (Origins::new(&genes), Progress::new());
+    let mut counters = Counters { genes: &genes, contigs, origins, classes, long: None, exons, progress };
     let mut messages = Messages { note, force: options.force };
     let (mut findings, mut fingerprints) = (Findings::default(), Vec::new());
     for file in [Ok(first)].into_iter().chain(options.alignments[1..].iter().map(|path| start(path, 0))) {
         let started = file?.stop()?;
+        counters.suit(&started, findings.tally.survey.reads == 0)?;
         let found = counters.count_file(&started, &mut messages)?;
         if let Some(fingerprint) = found.repeats.fingerprint() {
             let name = started.file.name;
@@ -88,7 +90,8 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
         }
         findings.add(found);
     }
-    let Counters { classes, exons, .. } = counters;
+    let Counters { classes, long, exons, .. } = counters;
+    let long = long.map(LongCounter::finish);
     let (fragments, exons) = rayon::join(|| classes.map(ClassCounter::finish), || exons.finish(&genes));
     let exons = exons?;
     let Findings { tally, split_gaps, .. } = findings;
@@ -97,9 +100,10 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
         Verdict::Doubtful(finding) => messages.warn(&finding),
         Verdict::Unspliced(finding) => messages.object(&finding)?,
     }
-    summary::lines(&tally).iter().for_each(|line| (messages.note)(line));
+    summary::lines(&tally, long.is_some()).iter().for_each(|line| (messages.note)(line));
 
     let mut stream = Stream { tallies: tally.rows(), genes: genes.into(), exons, ..Stream::default() };
+    long.into_iter().for_each(|counts| stream.set_long_reads(counts));
     stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
     stream.meta.extend(options.sample.clone().map(|sample| ("sample".into(), sample)));
     Ok(Counted { stream, fragments })
@@ -141,12 +145,31 @@ struct Counters<'a> {
     genes: &'a Genes,
     contigs: AnnotatedContigs<'a>,
     origins: Origins,
+    /// At most one of the two.
     classes: Option<ClassCounter<'a>>,
+    long: Option<LongCounter<'a>>,
     exons: ExonCounter,
     progress: Progress,
 }
 
 impl Counters<'_> {
+    /// The first file with aligned reads sets their kind.
+    fn suit(&mut self, started: &Started, is_first: bool) -> Result<()> {
+        /// A smaller lane may lack long reads by chance.
+        const FEWEST_READS: u64 = 1000;
+        let (Some((is_long, reads)), name) = (started.kind(), &started.file.name) else { return Ok(()) };
+        if is_long && is_first {
+            ensure!(self.classes.take().is_some(), "{name}: these are long reads, which --exons-only does not suit");
+            self.long = Some(LongCounter::new(self.genes)?);
+        }
+        let [own, other] = if is_long { ["long", "short"] } else { ["short", "long"] };
+        ensure!(
+            is_long == self.long.is_some() || (!is_long && reads < FEWEST_READS),
+            "{MIXED}: {name} has {own} reads, and the files before it {other} ones. Count each kind on its own"
+        );
+        Ok(())
+    }
+
     fn count_file(&self, started: &Started, messages: &mut Messages<impl FnMut(&str)>) -> Result<Findings> {
         let (file, genes) = (&started.file, self.genes);
         let (in_file, listed) = (|| file.name.clone(), &file.header.contigs);
@@ -157,10 +180,15 @@ impl Counters<'_> {
         let mut contigs = Vec::new();
         matcher.update(&mut contigs).with_context(in_file)?;
         let overhang = assembly_check::lengths(genes, listed, &contigs).with_context(in_file)?;
-        let job = Job { started, matcher, mismatch: assembly_check::names(genes, listed, &contigs) };
+        let mismatch = assembly_check::names(genes, listed, &contigs);
+        let job = Job { started, matcher, mismatch, has_long_reads: self.long.is_some() };
 
         let findings = self.count_records(&job)?;
-        findings.tally.check_read_lengths(true).with_context(in_file)?;
+        if !job.has_long_reads {
+            findings.tally.check_read_lengths(true).with_context(in_file)?;
+        } else if let Some(sign) = findings.company.short_reads(findings.tally.survey.reads) {
+            bail!("{}: {MIXED}: {sign}. Count each kind on its own", file.name);
+        }
         // Without a header the names are only known by now.
         job.matcher.update(&mut contigs).with_context(in_file)?;
         if let Some(mismatch) = assembly_check::names(genes, listed, &contigs) {
@@ -196,7 +224,10 @@ impl Counters<'_> {
 
     /// The work blocks on input and on the other threads, so it must not itself use the pool.
     fn on_all_threads(&self, work: impl Fn(Worker) -> Findings + Sync) -> Findings {
-        let classes = || self.classes.as_ref().map(ClassWorker::new);
+        let classes = || match &self.long {
+            Some(counter) => Some(Classifier::Long(LongWorker::new(counter).into())),
+            None => self.classes.as_ref().map(|counter| Classifier::Short(ClassWorker::new(counter).into())),
+        };
         let run = |threads| work(Worker::new(&self.origins, classes(), self.exons.worker(), threads));
         let mut findings = Findings::default();
         rayon::broadcast(|pool| run(pool.num_threads())).into_iter().for_each(|part| findings.add(part));

@@ -3,7 +3,7 @@
 use super::tally::Tally;
 use crate::data::FragmentFate;
 
-pub fn lines(tally: &Tally) -> Vec<String> {
+pub fn lines(tally: &Tally, are_long: bool) -> Vec<String> {
     let (fragments, aligned) = (tally.all_fragments(), tally.aligned_fragments());
     let share = |count: u64| format!("{count} ({:.1}%)", 100.0 * count as f64 / fragments as f64);
     let describe = |fates: &[(FragmentFate, &str, &str)]| {
@@ -14,6 +14,8 @@ pub fn lines(tally: &Tally) -> Vec<String> {
             .join(", ")
     };
     let mut lines = vec![format!("{} records, {fragments} fragments", tally.all_records())];
+    let mean = tally.survey.bases / tally.survey.reads.max(1);
+    lines.extend(are_long.then(|| format!("these are long reads, of {mean} bases on average: each is one molecule")));
     let (kept, others) = FragmentFate::ALL.split_at(FragmentFate::NoIsoform as usize);
     for (title, fates) in [("for nurd-solve to share out", describe(kept)), ("left out", describe(others))] {
         lines.extend((!fates.is_empty()).then(|| format!("{title}: {fates}")));
@@ -26,11 +28,11 @@ pub fn lines(tally: &Tally) -> Vec<String> {
     lines.extend(
         remarks.iter().filter(|(count, _)| *count > 0).map(|(count, words)| format!("{} {words}", share(*count))),
     );
-    lines.extend(warning(tally, aligned).map(|warning| format!("warning: {warning}")));
+    lines.extend(warning(tally, aligned, are_long).map(|warning| format!("warning: {warning}")));
     lines
 }
 
-fn warning(tally: &Tally, aligned: u64) -> Option<String> {
+fn warning(tally: &Tally, aligned: u64, are_long: bool) -> Option<String> {
     let fitting = tally.fragments(FragmentFate::Isoform) + tally.fragments(FragmentFate::Aligned);
     let misfits = tally.fragments(FragmentFate::NoIsoform);
     let in_genes = fitting + tally.fragments(FragmentFate::Unspliced) + misfits;
@@ -39,8 +41,8 @@ fn warning(tally: &Tally, aligned: u64) -> Option<String> {
         0 => "no fragment fits an isoform. Is the annotation of this genome and assembly?".into(),
         // With the wrong assembly, about as many fit as the exons' share of the genome: a few percent.
         _ if fitting * 10 < aligned => "few fragments fit an isoform. Is the annotation whole, and of this assembly?".into(),
-        // With a good annotation it is below one in a hundred.
-        _ if misfits * 30 > in_genes => format!(
+        // With a good annotation it is below one in a hundred. A long read shows all of a novel isoform, so more misfit.
+        _ if misfits * if are_long { 3 } else { 30 } > in_genes => format!(
             "{:.0}% of the fragments in genes fit nothing there, and will be in no row of the table. Either the \
              annotation lacks their isoforms or is of another assembly, or the aligner misplaced their junctions or mates",
             100.0 * misfits as f64 / in_genes as f64

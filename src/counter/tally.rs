@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::classes::Fit;
+use super::long::{MIXED, are_long};
 use crate::alignment::{Batch, Fragment, LONGEST_READ, Place, Rejection, Survey};
 use crate::data::{FragmentFate, RecordFate, Tallies, Unit};
 
@@ -87,18 +88,16 @@ impl Tally {
         self.kept_duplicates += u64::from(fragment.duplicate & fragment.rejection.is_none());
     }
 
-    /// Refuses a long-read library. Its shorter reads must not pass for all of it, but a stray contig may be dropped.
+    /// Refuses long reads among short ones, though a stray contig may be dropped.
     ///
     /// Part of a file is only judged by the number of long reads, so that the verdict does not depend on the order.
     pub fn check_read_lengths(&self, is_whole_file: bool) -> Result<()> {
         const MANY: u64 = 1000;
-        const ONE_IN: u64 = 100;
-        let long = self.records(RecordFate::Long);
-        let aligned = long + self.records(RecordFate::Unique) + self.records(RecordFate::MultiMapped);
+        let (long, aligned) = (self.records(RecordFate::Long), self.survey.reads);
         ensure!(
-            long < MANY && !(is_whole_file && long * ONE_IN > aligned),
-            "these are long reads: {long} of {aligned} aligned reads have over {LONGEST_READ} bases. NURD models \
-             short fragments; use a long-read quantifier, such as oarfish, IsoQuant or bambu"
+            long < MANY && !(is_whole_file && are_long(self.survey, long)),
+            "{MIXED}: after a start of short reads, {long} of {aligned} aligned reads have over {LONGEST_READ} bases. \
+             Count each kind on its own"
         );
         Ok(())
     }

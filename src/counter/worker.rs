@@ -3,9 +3,10 @@
 use anyhow::{Result, bail};
 
 use super::backlog::{self, Backlog};
-use super::classes::ClassWorker;
+use super::classes::{ClassWorker, Fit};
 use super::contig_names::ContigMatcher;
 use super::exons::ExonWorker;
+use super::long::{Company, LongWorker};
 use super::origin::Origins;
 use super::progress::Progress;
 use super::read_ahead::Started;
@@ -21,6 +22,7 @@ pub struct Job<'a> {
     pub matcher: ContigMatcher<'a>,
     /// Why no aligned read can count, if the header shows that.
     pub mismatch: Option<String>,
+    pub has_long_reads: bool,
 }
 
 /// What workers have seen, beside the counts.
@@ -29,18 +31,37 @@ pub struct Findings {
     pub tally: Tally,
     pub repeats: Repeats,
     pub split_gaps: SplitGaps,
+    /// Of long reads only.
+    pub company: Company,
 }
 
 impl Findings {
     pub fn add(&mut self, other: Self) {
         self.tally.add(&other.tally);
         self.repeats.add(&other.repeats);
+        self.company.add(&other.company);
         other.split_gaps.into_iter().for_each(|(gap, reads)| *self.split_gaps.entry(gap).or_default() += reads);
     }
 }
 
 /// Takes the records of one fragment, and the blocks of their holder.
 pub type Count<'a> = &'a mut dyn FnMut(&mut [Record], &[Span]);
+
+/// Sorts fragments into the classes of their model.
+pub enum Classifier<'a> {
+    Short(Box<ClassWorker<'a>>),
+    Long(Box<LongWorker<'a>>),
+}
+
+impl Classifier<'_> {
+    #[inline]
+    fn add(&mut self, places: &[Place]) -> Fit {
+        match self {
+            Self::Short(worker) => worker.add(places),
+            Self::Long(worker) => worker.add(places),
+        }
+    }
+}
 
 pub struct Worker<'a> {
     backlog: Backlog,
@@ -51,13 +72,13 @@ struct Counts<'a> {
     /// The annotation's contig for each of the file's.
     contigs: Vec<Option<usize>>,
     origins: &'a Origins,
-    classes: Option<ClassWorker<'a>>,
+    classes: Option<Classifier<'a>>,
     exons: ExonWorker<'a>,
     findings: Findings,
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(origins: &'a Origins, classes: Option<ClassWorker<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
+    pub fn new(origins: &'a Origins, classes: Option<Classifier<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
         let counts = Counts { contigs: Vec::new(), origins, classes, exons, findings: Findings::default() };
         Self { backlog: Backlog::new(threads), counts }
     }
@@ -67,6 +88,10 @@ impl<'a> Worker<'a> {
         let file = &job.started.file;
         let (mut decoder, mut assembler, mut batch) = (Decoder::default(), Assembler::default(), Batch::default());
         while job.started.take_batch(&mut batch) || file.read(&mut decoder, &mut batch) {
+            if job.has_long_reads {
+                batch.accept_long_reads();
+                self.counts.findings.company.add_batch(&batch);
+            }
             match self.inspect(&batch, job) {
                 Ok(()) => self.count(&mut batch, &mut assembler, waiting),
                 Err(error) => file.fail(error),
@@ -88,7 +113,7 @@ impl<'a> Worker<'a> {
     }
 
     fn inspect(&mut self, batch: &Batch, job: &Job) -> Result<()> {
-        let Counts { contigs, findings: Findings { tally, repeats, split_gaps }, .. } = &mut self.counts;
+        let Counts { contigs, findings: Findings { tally, repeats, split_gaps, .. }, .. } = &mut self.counts;
         tally.add_records(batch);
         tally.check_read_lengths(false)?;
         if let Some(mismatch) = job.mismatch.as_ref().filter(|_| !batch.records.is_empty()) {

@@ -53,11 +53,18 @@ pub enum LocalAxis {
     Right,
     /// The factor per kb from the 3' end. Its position is the start of the gene's locus, or 1 for all its loci.
     Tilt,
+    /// The factor on the rate at which long reads stop. Its position is that of a tilt.
+    Decay,
 }
 
 impl LocalAxis {
-    pub const NAMES: [(Self, &str); 4] =
-        [(Self::Exon, "exon"), (Self::Left, "left"), (Self::Right, "right"), (Self::Tilt, "tilt")];
+    pub const NAMES: [(Self, &str); 5] = [
+        (Self::Exon, "exon"),
+        (Self::Left, "left"),
+        (Self::Right, "right"),
+        (Self::Tilt, "tilt"),
+        (Self::Decay, "decay"),
+    ];
 }
 
 pub type LocalWeight = (LocalAxis, Position, f32);

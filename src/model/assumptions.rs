@@ -93,6 +93,42 @@ pub mod local {
     pub const SHARED_NOISE: f64 = 2.0 * 3.0;
 }
 
+/// The `long` model. docs/long-reads.md gives its formulas.
+pub mod long {
+    /// Where fewer reads than this share lie on one strand of their genes, those are taken for antisense RNA.
+    pub const STRANDED: f64 = 0.1;
+    /// Cells splice about one read in a thousand at an unannotated site nearby. Twice that is the aligner's doing...
+    pub const ALIGNER_SHIFTS: f64 = 0.002;
+    /// ...if it is scattered over this many introns or variants of them, and so is not one novel isoform.
+    pub const SCATTERED: f64 = 4.0;
+    /// A shift of up to this many bases is always tolerated: it comes of an indel. One of 3 may be a real splice site.
+    pub const LEAST_TOLERANCE: f64 = 2.0;
+    /// A rarer error is more likely than the library can show.
+    pub const RAREST_ERROR: f64 = 1e-4;
+    /// Cells skip about one read in two hundred past an exon that is annotated as constant. Four times that is the
+    /// aligner's doing.
+    pub const ALIGNER_MISSES: f64 = 0.02;
+    /// The chance that an aligner misses an exon of up to 16, 32 and 64 bases, until the library tells. It needs a
+    /// seed of about 15 bases without an error.
+    pub const VAGUE_MISSES: [f64; 3] = [0.3, 0.05, 0.002];
+    /// An intron or exon has half of its full say in those rates at this many reads.
+    pub const HALF_A_VOTE: f64 = 10.0;
+    /// An isoform has at most this many reads' say in the global curve: its ends are one case, however deep it is.
+    pub const MOST_VOTES: f64 = 30.0;
+    /// Until the library tells: reads break once in this many bases, an end lies within this many of the annotated
+    /// one, and each of a curve's intervals has this many reads' worth of that.
+    pub const VAGUE_REACH: f64 = 2000.0;
+    pub const VAGUE_TIP: f64 = 50.0;
+    pub const VAGUE_READS: f64 = 1.0;
+    /// The most that an isoform's 3' ends follow its own poly(A) sites; the rest follow the library's curve, as after
+    /// priming inside the molecule. It is half of that at this many reads.
+    pub const OWN_ENDS: f64 = 0.8;
+    pub const OWN_ENDS_READS: f64 = 3.0;
+    /// Genes' decays vary by this standard deviation, as if this many genes had shown it.
+    pub const VAGUE_DECAY_SPREAD: f64 = 0.3;
+    pub const VAGUE_GENES: f64 = 3.0;
+}
+
 /// What levels are likely before a gene's own counts are seen.
 pub mod prior {
     /// The chance that a gene is expressed at all.

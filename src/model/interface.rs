@@ -1,6 +1,7 @@
 //! What every model does, in the order of the pipe.
 
 use crate::data::{Depth, Estimate, Extras, Facts, GlobalCurve, Learned, LocalCurve, Solution};
+use crate::reference::Genes;
 
 /// A library's counts under a model.
 pub trait Model: Sync {
@@ -13,6 +14,13 @@ pub trait Model: Sync {
 
     /// Takes what `learned` holds, and adds to it whatever else must be learned under this curve.
     fn under(&self, global: &GlobalCurve, learned: &mut Learned) -> Box<dyn Solver + '_>;
+}
+
+/// Those of some depths, each with its contig, that lie in a gene.
+pub fn within_gene(genes: &Genes, gene: usize, depths: Vec<(usize, Depth)>) -> Vec<Depth> {
+    let gene = &genes.genes[gene];
+    let in_gene = |depth: &Depth| gene.isoforms.iter().any(|&it| genes.isoforms[it].span().contains(depth.span.start));
+    depths.into_iter().filter(|(contig, depth)| *contig == gene.contig && in_gene(depth)).map(|it| it.1).collect()
 }
 
 /// Where the local curves come from.

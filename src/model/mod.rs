@@ -3,6 +3,7 @@
 mod assumptions;
 pub mod fragment;
 mod interface;
+pub mod long;
 pub mod papers;
 mod posterior;
 mod three_prime_tag;

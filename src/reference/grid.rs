@@ -24,6 +24,18 @@ const WINDOW: u32 = 512;
 const ROOM_STEP: i32 = 48;
 const AMPLE_ROOM: i32 = 16 * ROOM_STEP;
 
+/// The steps in which the ends of long reads are counted.
+pub mod long {
+    /// For 3' ends, and for 5' ends this near to an isoform's: sequencing blurs an end by about as much.
+    pub const FINE_STEP: u32 = 8;
+    pub const NEAR_TIP: u32 = 160;
+    /// For other 5' ends, whose chance hardly changes over this distance.
+    pub const COARSE_STEP: u32 = 64;
+    /// For reads that fit only unspliced RNA, of which only the gene matters.
+    pub const UNSPLICED_STEP: u32 = 512;
+    pub const LENGTH_STEP: u32 = 10;
+}
+
 /// The stretch between two neighbouring exon borders of a locus.
 #[derive(Clone, Copy)]
 pub struct Segment {

@@ -66,6 +66,7 @@ fn colour(fate: FragmentFate) -> &'static str {
 
 fn protocol(protocol: &Protocol) -> String {
     let pairing = protocol.is_paired.map(|is_paired| if is_paired { "paired" } else { "single" });
+    let pairing = protocol.is_long.then_some("long reads").or(pairing);
     let strand = protocol.sense_share.map(|share| match share {
         ..=0.2 => "reverse-stranded",
         0.8.. => "forward-stranded",

@@ -76,7 +76,7 @@ fn bias(study: &Study) -> Markup {
     let lengths = Overlay {
         title: "Fragment lengths",
         x_title: "nt",
-        y_title: "percent of pairs, per 10 nt",
+        y_title: "percent of fragments, per 10 nt",
         reference: None,
         is_only_sample,
         lines: lines(study, None),

@@ -22,11 +22,12 @@ pub struct Sample {
 /// Each is absent where the stream does not tell.
 #[derive(Default)]
 pub struct Protocol {
+    pub is_long: bool,
     pub is_paired: Option<bool>,
     /// The share of first reads on their gene's strand.
     pub sense_share: Option<f64>,
     pub unspliced_share: Option<f64>,
-    /// Pairs by fragment length.
+    /// Pairs by fragment length, or long reads by theirs.
     pub lengths: Vec<u64>,
 }
 

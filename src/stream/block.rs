@@ -10,7 +10,7 @@ use super::isoform_rows::IsoformRows;
 use crate::data::{Axis, Unit};
 
 const KINDS: &str =
-    "nurd meta tally isoform circular exon bin numbering class cell window junction length learned gbc lbc end";
+    "nurd meta tally isoform circular exon bin numbering class long cell window junction length learned gbc lbc end";
 
 /// The format version, in the first row. Version 1 has one class or cell in a row, and no windows or junctions.
 pub const VERSION: u64 = 2;
@@ -79,12 +79,13 @@ impl Block {
         self.first_row.get_or_insert_with(|| (line, first_word(kind) == b"nurd"));
         ensure!(self.end.is_none(), after_end(first_word(kind) == b"nurd"));
         match kind {
-            b"class" | b"cell" | b"window" | b"junction" => match (kind, scratch) {
+            b"class" | b"long" | b"cell" | b"window" | b"junction" => match (kind, scratch) {
                 (_, None) => {
                     fields.skip_row();
                     return Ok(());
                 }
-                (b"class", Some(scratch)) => self.fragments.parse_class(line, fields, scratch)?,
+                (b"class", Some(scratch)) => self.fragments.parse_class::<false>(line, fields, scratch)?,
+                (b"long", Some(scratch)) => self.fragments.parse_class::<true>(line, fields, scratch)?,
                 (b"cell", Some(scratch)) => self.fragments.parse_cells(line, fields, scratch)?,
                 (b"window", Some(scratch)) => self.fragments.parse_windows(line, fields, scratch)?,
                 (_, Some(scratch)) => self.fragments.parse_junctions(line, fields, scratch)?,

@@ -9,6 +9,9 @@ use super::fields;
 use crate::data::{ExonCounts, FragmentCounts, GlobalCurve, Learned, LocalCurve, Tallies};
 use crate::reference::Genes;
 
+/// The `meta` row of a library of long reads.
+const LONG_READS: (&str, &str) = ("library", "long");
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Stream {
     pub meta: BTreeMap<String, String>,
@@ -30,6 +33,15 @@ pub struct Stream {
 }
 
 impl Stream {
+    pub fn has_long_reads(&self) -> bool {
+        self.meta.get(LONG_READS.0).is_some_and(|kind| kind == LONG_READS.1)
+    }
+
+    pub fn set_long_reads(&mut self, counts: FragmentCounts) {
+        self.meta.insert(LONG_READS.0.into(), LONG_READS.1.into());
+        self.fragments = Some(counts);
+    }
+
     /// The papers' w: the mapped reads or, where the stream does not say, all those in exons.
     pub fn reads(&self) -> u64 {
         let in_exons = || self.exons.iter().flat_map(|gene| &gene.exons).flat_map(|(_, reads)| reads.into_array());

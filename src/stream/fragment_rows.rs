@@ -1,4 +1,4 @@
-//! The `class`, `cell`, `window` and `junction` rows.
+//! The `class`, `long`, `cell`, `window` and `junction` rows.
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::fields::{Fields, LARGEST_COUNT, Line, digits, spelled_integer, wrong};
 use super::lists::{Kind, List, MOST_ITEMS};
 use super::row_text::Text;
-use crate::data::{Cell, ClassPlace, Junction, LocusCounts, Seen, Site, Window};
+use crate::data::{Cell, ClassPlace, Flaws, Junction, LocusCounts, Seen, Site, Window};
 use crate::reference::loci::Loci;
 use crate::reference::{ByDirection, BySide, Direction, Genes, Opposites, Position, Side, Span};
 
@@ -34,6 +34,15 @@ const SITE: [Column<Site>; 6] = [
     ("length", Kind::Count(u16::MAX as u64), |site| site.length.into()),
 ];
 
+const LONG_SITE: [Column<Site>; 6] = [
+    SITE[0],
+    SITE[2],
+    SITE[3],
+    SITE[4],
+    ("shift", Kind::Count(u8::MAX as u64), |site| Flaws::unpacked(site.length).shift.into()),
+    ("missed length", Kind::Count(u8::MAX as u64), |site| Flaws::unpacked(site.length).missed.into()),
+];
+
 const CELL: [Column<Cell>; 7] = [
     ("start", Kind::Position, |cell| cell.start.one_based().into()),
     ("count", COUNT, |cell| cell.ends[Side::Left][Direction::Forward].into()),
@@ -58,17 +67,18 @@ const JUNCTION: [Column<Junction>; 3] = [
     ("count", COUNT, |junction| junction.reads.into()),
 ];
 
-/// Writes the rows of one locus.
-pub fn write_locus(text: &mut Text, genes: &Genes, contig: usize, counts: &LocusCounts) {
+/// Writes the rows of one locus, which may have `LONG` reads.
+pub fn write_locus<const LONG: bool>(text: &mut Text, genes: &Genes, contig: usize, counts: &LocusCounts) {
+    let kind = if LONG { "long" } else { "class" };
     let unique: Vec<_> = counts.classes.unique().collect();
     for row in unique.chunk_by(|a, b| std::ptr::eq(a.1.1, b.1.1)).flat_map(|same| same.chunks(MOST_ITEMS)) {
-        text.row("class").first_list(row.iter().map(|class| class.0), TOTAL);
-        write_place(text, genes, row.iter().map(|class| class.1.0), row[0].1);
+        text.row(kind).first_list(row.iter().map(|class| class.0), TOTAL);
+        write_place::<LONG>(text, genes, row.iter().map(|class| class.1.0), row[0].1);
         text.end();
     }
     for class in counts.classes.multi_mapped() {
-        text.row("class").integer(counts.classes.count(class));
-        counts.classes.places(class).for_each(|place| write_place(text, genes, [place.0].into_iter(), place));
+        text.row(kind).integer(counts.classes.count(class));
+        counts.classes.places(class).for_each(|place| write_place::<LONG>(text, genes, [place.0].into_iter(), place));
         text.end();
     }
     let contig = &genes.contigs[contig];
@@ -89,14 +99,14 @@ fn write_rows<T, const N: usize>(text: &mut Text, kind: &str, contig: &str, thin
 }
 
 #[inline(always)]
-fn write_place(
+fn write_place<const LONG: bool>(
     text: &mut Text,
     genes: &Genes,
     sites: impl Iterator<Item = Site> + Clone,
     (first, isoforms): ClassPlace,
 ) {
     text.text(&genes.contigs[first.contig as usize]);
-    for (_, kind, item) in SITE {
+    for (_, kind, item) in if LONG { LONG_SITE } else { SITE } {
         text.list(sites.clone().map(|site| item(&site)), kind);
     }
     // Short numbers are plainer than steps.
@@ -132,6 +142,8 @@ pub struct FragmentRows {
     last_contig: u32,
     /// The isoforms that the rows so far have named.
     named: usize,
+    /// The lines of its first `class` row and its first `long` row.
+    first_classes: [Option<Line>; 2],
 }
 
 struct Row {
@@ -189,16 +201,30 @@ fn start(one_based: u64) -> Result<Position> {
 }
 
 impl FragmentRows {
-    pub fn parse_class(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
+    pub fn parse_class<const LONG: bool>(
+        &mut self,
+        line: Line,
+        fields: &mut Fields,
+        scratch: &mut Scratch,
+    ) -> Result<()> {
+        self.first_classes[usize::from(LONG)].get_or_insert(line);
+        let columns = if LONG { LONG_SITE } else { SITE };
         let Scratch { lists: [counts, lists @ ..], places, isoforms } = scratch;
         counts.parse(fields, "count", TOTAL)?;
         places.clear();
         isoforms.clear();
         while places.is_empty() || !fields.is_done() {
             let contig = self.parse_contig(line, fields)?;
-            let (sites, first) = (parse_columns(lists, fields, SITE, Some(counts.len()))?, isoforms.len());
+            let (sites, first) = (parse_columns(lists, fields, columns, Some(counts.len()))?, isoforms.len());
             self.parse_isoforms(fields.long_bytes(), isoforms)?;
-            for [direction, seen, unspliced, left, right, length] in sites {
+            for mut site in sites {
+                if LONG {
+                    let [direction, unspliced, left, right, shift, missed] = site;
+                    ensure!(0 < left && left <= right, "a long read needs its left end, and then its right end");
+                    let flaws = Flaws { shift: shift as u8, missed: missed as u8 };
+                    site = [direction, Seen::Both as u64, unspliced, left, right, flaws.packed().into()];
+                }
+                let [direction, seen, unspliced, left, right, length] = site;
                 ensure!(left != 0 || right != 0, "neither end of the place is given");
                 ensure!(
                     unspliced == 1 || isoforms.len() > first,
@@ -288,6 +314,11 @@ impl FragmentRows {
             });
         }
         Ok(self.last_contig)
+    }
+
+    /// The line of the stream that has its first class of long reads, or of short ones.
+    pub fn first_class(&self, of_long_reads: bool) -> Option<Line> {
+        self.first_classes[usize::from(of_long_reads)].map(|line| self.first_line + line)
     }
 
     pub fn has_classes(&self) -> bool {

@@ -161,6 +161,11 @@ impl Gathered {
         // A stream that was counted without a class is not one from which the classes were taken out.
         let has_fragments =
             self.fragments.iter().any(FragmentRows::has_classes) || matches!(self.numbering, Some((_, _, false)));
+        let is_long = stream.has_long_reads();
+        if let Some(line) = self.fragments.iter().find_map(|rows| rows.first_class(!is_long)) {
+            let (row, has) = if is_long { ("class", "has") } else { ("long", "lacks") };
+            bail!("line {line}: this is a `{row}` row, but the stream {has} the `meta` row `library long`");
+        }
         let fragments = || {
             check_ids_differ(&genes, &lines)?;
             if !has_fragments || self.skipped {

@@ -48,7 +48,7 @@ impl Stream {
         rows.each(&self.order(), 4, |text, _, &index| write_isoform(text, &self.genes, index, fragments.is_some()))?;
         write_circular(&mut rows.0, &self.genes)?;
         rows.exons(self)?;
-        fragments.into_iter().try_for_each(|fragments| rows.fragments(&self.genes, fragments))?;
+        fragments.into_iter().try_for_each(|fragments| rows.fragments(self, fragments))?;
         rows.learned(&self.learned)?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;
         self.local.iter().try_for_each(|curves| rows.local(&self.genes, curves))?;
@@ -120,8 +120,9 @@ impl<W: Write> Rows<W> {
         })
     }
 
-    fn fragments(&mut self, genes: &Genes, FragmentSource { totals, loci, locus }: FragmentSource) -> io::Result<()> {
-        let has_classes = AtomicBool::new(false);
+    fn fragments(&mut self, stream: &Stream, FragmentSource { totals, loci, locus }: FragmentSource) -> io::Result<()> {
+        let (genes, has_classes) = (&*stream.genes, AtomicBool::new(false));
+        let write_locus = if stream.has_long_reads() { write_locus::<true> } else { write_locus::<false> };
         self.in_ranges(loci, 64, |text, range| {
             for (contig, counts) in range.map(locus) {
                 has_classes.fetch_or(!counts.classes.is_empty(), Relaxed);

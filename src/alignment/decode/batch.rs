@@ -69,6 +69,19 @@ impl Batch {
         (self.tally, self.unmapped_fragments, self.survey) = Default::default();
     }
 
+    /// For a library of long reads: lets those count like all others.
+    pub fn accept_long_reads(&mut self) {
+        let mut multi_mapped = 0;
+        for record in self.records.iter_mut().filter(|record| record.traits.has(Traits::REJECTED_AS_LONG)) {
+            record.traits = record.traits.with(Traits::REJECTED_AS_LONG, false);
+            multi_mapped +=
+                u64::from(record.places > 1 && !record.is_secondary() && record.traits.rejection().is_none());
+        }
+        self.tally[RecordFate::Unique as usize] +=
+            std::mem::take(&mut self.tally[RecordFate::Long as usize]) - multi_mapped;
+        self.tally[RecordFate::MultiMapped as usize] += multi_mapped;
+    }
+
     /// Of an unmapped record, the specification lets no other field mean anything.
     #[inline]
     pub(super) fn push_unmapped(&mut self, flags: Flags) {
@@ -132,8 +145,8 @@ impl Batch {
             contig: start.contig,
             first_block: first_block as u32,
             score: tags.score.unwrap_or(0),
-            // These fit unless the read is long, and then they are not used.
-            block_count: block_count.min(LONGEST_READ as usize) as u16,
+            block_count: block_count.min(u16::MAX.into()) as u16,
+            // These fit unless the read is long, and then they only tell it from its namesakes.
             gc: bases.gc.unwrap_or(0) as u16,
             bases: bases.gc.map_or(0, |_| bases.count) as u16,
             places,

@@ -28,7 +28,8 @@ impl Exact {
 
     /// The rounded site. With `by_cell` it keeps the cells of both ends, for fragments that `cell` rows leave out.
     pub fn site(&self, matches: &[Match], lengths_differ: bool, by_cell: bool) -> Site {
-        let (first, lengths_differ) = (self.lengths(matches).next().unwrap_or(0), lengths_differ && self.seen == Seen::Both);
+        let (first, lengths_differ) =
+            (self.lengths(matches).next().unwrap_or(0), lengths_differ && self.seen == Seen::Both);
         // A pair's anchor is its 3' end, which tells whether an isoform may stop short of its annotated end.
         let anchor = |strand| match strand {
             Strand::Unknown => Side::second_if(self.direction == Direction::Reverse),

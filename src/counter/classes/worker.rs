@@ -291,7 +291,9 @@ impl<'a> ClassWorker<'a> {
         let isoforms = |fitting: usize| matches(fitting).iter().map(|fit| fit.isoform);
         let lengths_differ = differ(self.fittings.iter().zip(0..).flat_map(|(it, at)| it.exact.lengths(matches(at))));
         self.sites.clear();
-        self.sites.extend(self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths_differ, true).key(), at)));
+        self.sites.extend(
+            self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths_differ, true).key(), at)),
+        );
         self.sites.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| isoforms(a.1).cmp(isoforms(b.1))));
         for (rank, &(site, fitting)) in self.sites.iter().enumerate() {
             Fits::encode((rank > 0).then_some(site), isoforms(fitting), &mut self.held.fits);

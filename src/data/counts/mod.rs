@@ -2,6 +2,7 @@
 
 mod cells;
 mod classes;
+mod flaws;
 mod locus;
 mod site;
 
@@ -11,6 +12,7 @@ use rayon::prelude::*;
 
 pub use self::cells::{Cell, Cells, FewEnds};
 pub use self::classes::{ClassPlace, Classes};
+pub use self::flaws::{Flaws, LONGEST_MISSED, WIDEST_SHIFT};
 pub use self::locus::{Junction, LocusCounts, Window};
 pub use self::site::{Seen, Site};
 use crate::reference::loci::Loci;
@@ -28,7 +30,7 @@ pub struct ExonCounts {
     pub bins: Option<Box<[Oriented; 10]>>,
 }
 
-/// The counts of the `fragment` model, in canonical order.
+/// The counts of the `fragment` or the `long` model, in canonical order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct FragmentCounts {
     /// Samples of one annotation can share them.
@@ -40,7 +42,7 @@ pub struct FragmentCounts {
 /// What belongs to no locus.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct FragmentTotals {
-    /// Pairs by length, where all isoforms that they fit agree on it.
+    /// Pairs by length, where all isoforms that they fit agree on it; or the long reads that fit an isoform.
     pub lengths: Vec<u64>,
     /// The fragments in the cells that had no SEQ, and so are missing from the GC totals.
     pub without_bases: u64,

@@ -36,6 +36,7 @@ pub struct Site {
     /// Typical positions. At least one is known; an end that cannot matter is not.
     pub ends: BySide<Option<Position>>,
     /// The typical length on the first isoform, where the length differs between the candidates; else 0.
+    /// Long reads show their length, and have their packed [`super::Flaws`] here.
     pub length: u16,
 }
 

@@ -7,7 +7,7 @@ use super::library::Library;
 use super::posterior::Fitter;
 use super::tables::Tables;
 use crate::data::{Axis, Depth, Estimate, Extras, Facts, GlobalCurve, Learned, LocalCurve, Solution};
-use crate::model::interface::{Local, Model, Solver};
+use crate::model::interface::{Local, Model, Solver, within_gene};
 
 /// A curve whose smooth axes vary by less than this factor counts as flat.
 const FLAT: f64 = 1.05;
@@ -76,12 +76,8 @@ impl Solver for Fitter<'_> {
     }
 
     fn depths(&self, local: Local, index: usize) -> (Vec<Depth>, &'static str) {
-        let (genes, gene) = (self.library.genes, &self.library.genes.genes[index]);
-        let in_gene =
-            |depth: &Depth| gene.isoforms.iter().any(|&it| genes.isoforms[it].span().contains(depth.span.start));
         let depths = self.estimate(local, Some(&[index]), Extras { depths: true, ..Extras::default() }).depths;
-        let depths = depths.into_iter().filter(|(contig, depth)| *contig == gene.contig && in_gene(depth));
-        (depths.map(|(_, depth)| depth).collect(), "fragment ends per nt")
+        (within_gene(self.library.genes, index, depths), "fragment ends per nt")
     }
 
     fn uncorrected(&self) -> Box<dyn Solver + '_> {

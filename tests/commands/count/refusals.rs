@@ -77,9 +77,9 @@ fn other_formats_are_told_what_to_do() {
 }
 
 #[test]
-fn long_reads_are_refused_but_a_stray_one_is_left_out() {
+fn long_reads_among_short_ones_are_refused_but_a_stray_one_is_left_out() {
     let long = sam(&["long 0 chr1 101 900M101S"]);
-    refused(GOOD.repeat(9) + &long, "these are long reads");
+    refused(GOOD.repeat(9) + &long, "mixes long and short reads");
     let stream = three_genes().write("reads", GOOD.repeat(200) + &long).output(&format!("{COUNT} reads"));
     assert_eq!(fates(&stream, "fragments"), "isoform 200, long 1");
 }

@@ -101,7 +101,11 @@ impl<'a> Fit<'a> {
             let tip = |end| tables.tips(track.strand)[end].at(track.to_edge(end, entry.offsets[end]));
             let Some(end) = entry.only else {
                 let steps = entry.offsets.map(|offset| (track.steps.start + step_of(offset)) as u32);
-                return Term { base: entry.chance * tip(End::Five) * tip(End::Three), along: Along::Pair(steps), end_cells };
+                return Term {
+                    base: entry.chance * tip(End::Five) * tip(End::Three),
+                    along: Along::Pair(steps),
+                    end_cells,
+                };
             };
             let offset = entry.offsets[end].0.saturating_sub(STEP / 2).min((track.steps.len() as u32 - 1) * STEP - 1);
             let (step, beyond) =

@@ -232,10 +232,16 @@ impl Builder<'_> {
             let known = places.iter().map(|it| place_at(it.0).0.length).fold(0, u16::max);
             for &(place, member) in places {
                 let ((site, isoforms), first) = (place_at(place), self.rows.entries.len());
-                self.add_place(member, (Site { length: if site.length == 0 { known } else { site.length }, ..site }, isoforms), true);
+                self.add_place(
+                    member,
+                    (Site { length: if site.length == 0 { known } else { site.length }, ..site }, isoforms),
+                    true,
+                );
                 if places.len() > 1 {
                     self.rows.end_cells.push(BySide::from_fn(|side| {
-                        site.ends[side].filter(|_| site.seen.shows(side)).map(|end| self.cells.cell_of(member, end) as u32)
+                        site.ends[side]
+                            .filter(|_| site.seen.shows(side))
+                            .map(|end| self.cells.cell_of(member, end) as u32)
                     }));
                     let index = NonZeroU32::new(self.rows.end_cells.len() as u32);
                     self.rows.entries[first..].iter_mut().for_each(|entry| entry.end_cells = index);
@@ -263,7 +269,7 @@ impl Builder<'_> {
             chance: (chance * factor) as f32,
             only: None,
             leaks: chance < 0.5,
-end_cells: None,
+            end_cells: None,
         }
     }
 
