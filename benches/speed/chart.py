@@ -24,7 +24,8 @@ def text(x: float, y: float, words: str, anchor: str = "middle") -> str:
 
 
 def bars(records: list[Record]) -> Iterator[str]:
-    seconds = {row["work"]: float(row["wall_s"]) for row in records if row["section"] == "table" and row["wall_s"]}
+    timed = [row for row in records if row["section"] in ("table", "peers") and row["wall_s"]]
+    seconds = {row["work"]: float(row["wall_s"]) for row in timed}
     shown = sorted((seconds[work], label) for work, label in TOOLS.items() if work in seconds)
     yield text(130, 20, "Seconds from BAM to table", "start")
     for index, (wall, label) in enumerate(shown):

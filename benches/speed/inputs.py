@@ -79,6 +79,23 @@ class Inputs:
         shuffle = f"{{ samtools view -H {bam}; samtools view {bam} | shuf --random-source={bam}; }} | samtools view -b"
         return Library(library.annotation, made(self.own("shuffled.bam"), shuffle))
 
+    def cram(self) -> Library:
+        """The main library, against a reference that is made from its reads and embedded."""
+        whole = self.whole()
+        convert = f"samtools view -@ $(nproc) -O cram,embed_ref=2 {quote(whole.bam)}"
+        return Library(whole.annotation, made(whole.bam.with_suffix(".cram"), convert))
+
+    def without_nh(self, library: Library) -> Library:
+        """As an aligner writes it that shows ties only by their MAPQ."""
+        ties = """awk -v OFS='\\t' '!/^@/ && $12 != "NH:i:1" { $5 = 0 } 1'"""
+        strip = f"samtools view -h {quote(library.bam)} | {ties} | samtools view -b -x NH -x HI"
+        return Library(library.annotation, made(self.own("without-nh.bam"), strip))
+
+    def crowded(self, isoforms: int) -> Library:
+        script = quote(Path(__file__).with_name("crowded.awk"))
+        gtf = made(self.own(f"crowded.{isoforms}.gtf"), f"awk -v isoforms={isoforms} -f {script}")
+        return self.tenth(f"crowded.{isoforms}", f"--gtf {quote(gtf)}")
+
     def annotation_as(self, kind: str, *, copies: int = 1, gzipped: bool = False) -> Path:
         """The main library's genes in another format. Further copies lie on contigs of their own."""
         if gzipped:

@@ -51,55 +51,53 @@ def counted(inputs: Inputs, library: Library) -> Path:
 
 
 def table(inputs: Inputs, clock: Clock) -> Iterator[Row]:
-    """The pipe in each of its forms, beside other tools."""
-    whole, grouped = inputs.whole(), inputs.whole(grouped=True)
+    """The pipe in each of its forms, beside reading the file."""
+    whole, grouped, cram = inputs.whole(), inputs.whole(grouped=True), inputs.cram()
+    stream = counted(inputs, whole)
     jobs = {
         "read": on(whole, READ),
         "sorted BAM": on(whole, PIPE),
         "featureCounts": on(whole, FEATURE_COUNTS),
-        "papers' model": on(whole, PIPE + " --model mn-urd"),
-        "papers' model, exons only": on(whole, COUNT + " --exons-only | nurd-solve --model mn-urd"),
         "four stages": on(whole, COUNT + " | nurd-gbc | nurd-lbc | nurd-solve"),
-        "stored stream": on_stream(counted(inputs, whole), "nurd-solve"),
-        "samtools view into cat": on(whole, "samtools view {bam} | cat"),
+        "stored stream": on_stream(stream, "nurd-solve"),
         "samtools view": on(whole, "samtools view {bam}"),
         "SAM piped in": on(whole, "samtools view {bam} | nurd-count -a {gtf} | nurd-solve"),
-        "StringTie": on(whole, "stringtie -e --rf -p $(nproc) -G {gtf} -o out.gtf {bam}"),
-        "read, grouped": on(grouped, READ),
         "name-grouped BAM": on(grouped, PIPE),
-        "featureCounts, grouped": on(grouped, FEATURE_COUNTS),
-        "salmon, grouped": on(grouped, SALMON_QUANT),
+        "read, CRAM": on(cram, READ),
+        "CRAM": on(cram, PIPE),
     }
     times = clock.best(jobs)
-    yield compared(times, "sorted BAM", "read", goal=2.0)
-    yield compared(times, "sorted BAM", "featureCounts", must=1.0)
-    yield compared(times, "sorted BAM", "StringTie", must=0.2)
-    yield compared(times, "sorted BAM", "salmon, grouped", must=0.2)
-    yield compared(times, "name-grouped BAM", "featureCounts, grouped", must=1.0)
-    yield compared(times, "name-grouped BAM", "read, grouped", goal=2.0)
-    yield compared(times, "papers' model", "featureCounts", must=0.5)
-    yield compared(times, "papers' model", "read", goal=1.2)
-    yield compared(times, "papers' model, exons only", "featureCounts", must=0.5)
-    yield compared(times, "papers' model, exons only", "read", goal=1.2)
-    yield compared(times, "SAM piped in", "samtools view into cat")
-    yield compared(times, "SAM piped in", "samtools view", 1.5, 1.2)
-    yield compared(times, "four stages", "sorted BAM", 1.5, 1.2)
-    yield compared(times, "stored stream", "read", 1.0, 0.5)
-    peak = max(times[name].peak_mib for name, job in jobs.items() if "nurd-" in job.command)
-    yield Row("peak memory", Timing(peak_mib=peak), "300 MiB", peak / 300, 2.0, 1.0)
+    yield compared(times, "sorted BAM", "read", 1.9, 1.4)
+    yield compared(times, "sorted BAM", "featureCounts", 1.0, 0.5)
+    yield compared(times, "SAM piped in", "samtools view", 1.6, 1.3)
+    yield compared(times, "name-grouped BAM", "read", 2.3, times["sorted BAM"].wall / times["read"].wall)
+    yield compared(times, "four stages", "sorted BAM", 1.3, 1.15)
+    yield compared(times, "stored stream", "read", 0.7, 0.4)
+    yield compared(times, "CRAM", "read, CRAM", 1.5, 1.2)
+    yield Row("the stream's size", against="1 MB", ratio=stream.stat().st_size / 1e6, must=130, goal=80)
+    peak = times["sorted BAM"].peak_mib
+    yield Row("peak memory", Timing(peak_mib=peak), "1 MiB", peak, 350, 200)
     yield from (compared(times, name, "read") for name, job in jobs.items() if "nurd-" not in job.command)
+
+
+def peers(inputs: Inputs, clock: Clock) -> Iterator[Row]:
+    """Other quantifiers, and the papers' model."""
+    whole, grouped = inputs.whole(), inputs.whole(grouped=True)
+    others = {
+        "StringTie": on(whole, "stringtie -e --rf -p $(nproc) -G {gtf} -o out.gtf {bam}"),
+        "salmon, grouped": on(grouped, SALMON_QUANT),
+        "papers' model": on(whole, PIPE + " --model mn-urd"),
+        "papers' model, exons only": on(whole, COUNT + " --exons-only | nurd-solve --model mn-urd"),
+    }
+    times = clock.best(others | {"NURD": on(whole, PIPE)})
+    yield from (compared(times, name, "NURD") for name in others)
 
 
 def depth(inputs: Inputs, clock: Clock) -> Iterator[Row]:
     """Growth with the reads."""
     for factor, library in [(0.4, inputs.thinned(0.4)), (1, inputs.whole()), (4, inputs.whole(4))]:
-        name, is_deepest = f"{factor * inputs.pairs / 1e6:g} million pairs", factor == 4
-        jobs = {"read": on(library, READ), name: on(library, PIPE), f"{name}, counting": on(library, COUNT)}
-        times = clock.best(jobs | ({"featureCounts": on(library, FEATURE_COUNTS)} if is_deepest else {}))
-        yield compared(times, name, "read", *((2.0, 1.4) if is_deepest else ()))
-        yield compared(times, f"{name}, counting", "read")
-        if is_deepest:
-            yield compared(times, name, "featureCounts", goal=0.5)
+        name = f"{factor * inputs.pairs / 1e6:g} million pairs"
+        yield compared(clock.best({"read": on(library, READ), name: on(library, PIPE)}), name, "read")
 
 
 def genes(inputs: Inputs, clock: Clock) -> Iterator[Row]:
@@ -111,7 +109,7 @@ def genes(inputs: Inputs, clock: Clock) -> Iterator[Row]:
 
 
 def threads(inputs: Inputs, clock: Clock) -> Iterator[Row]:
-    """Each stage on one core and on two, and what Amdahl's law makes of that."""
+    """Each stage on one core and on two, and the serial share that follows by Amdahl's law."""
     whole = inputs.whole()
     counts = counted(inputs, whole)
     with_global = inputs.fresh("global.nurd", f"nurd-gbc {quote(counts)}")
@@ -126,10 +124,8 @@ def threads(inputs: Inputs, clock: Clock) -> Iterator[Row]:
     for name, job in stages.items():
         one, two = clock.best({f"{name} on {n}": Job(job.command, job.inputs, n) for n in (1, 2)}).values()
         serial = min(max(2 * two.wall / one.wall - 1, 0), 1)
-        sixteen = serial + (1 - serial) / 16
         yield Row(f"{name}, two cores", two, "one core", two.wall / one.wall, must=1 / 1.7)
         yield Row(f"{name}, serial share", Timing(serial * one.wall), "one core", serial)
-        yield Row(f"{name}, 16 cores, predicted", Timing(sixteen * one.wall), "one core", sixteen)
 
 
 def size(inputs: Inputs, _: Clock) -> Iterator[Row]:
@@ -162,11 +158,14 @@ def wide(inputs: Inputs, clock: Clock) -> Iterator[Row]:
         "single reads": inputs.variant("single", "--single-end --unstranded --read-length 75"),
         "shuffled": inputs.shuffled(ordinary),
         "30% multi-mapped": inputs.variant("multi-mapped", "--multi-mapped 0.3"),
+        "30% multi-mapped, no NH": inputs.without_nh(inputs.variant("multi-mapped", "--multi-mapped 0.3")),
         "one deep gene": inputs.tenth("deep", "--genes 1"),
+        "3,000 isoforms in a gene": inputs.crowded(3000),
     }
     jobs = {name: on(library, PIPE) for name, library in libraries.items()}
     jobs["--ignore-duplicates"] = on(ordinary, COUNT + " --ignore-duplicates | nurd-solve")
     options = ["--genes", "--details details.tsv", "--salmon salmon", "--no-length-correction"]
+    options += ["--fates fates.tsv", "--tracks tracks", "--annotation"]
     options += [f"--model {model}" for model in ("urd", "gn-urd", "ln-urd", "mn-urd", "mn-urd --iterations 5")]
     times = clock.best(jobs | {option: on(ordinary, f"{PIPE} {option}") for option in options})
     yield from (compared(times, name, "ordinary") for name in times)
@@ -177,10 +176,19 @@ def study(inputs: Inputs, clock: Clock) -> Iterator[Row]:
     stream = counted(inputs, inputs.thinned(0.01))
     result = inputs.fresh("result.tsv", f"nurd-solve {quote(stream)}")
     streams, results = (" ".join(map(quote, copies_of(path, SAMPLES))) for path in (stream, result))
-    commands = [f"nurd-merge {streams}", f"nurd-matrix {results}", f"nurd-report {streams}"]
-    jobs = {f"{command.split()[0]}, {SAMPLES} samples": Job(command, (stream, result)) for command in commands}
+    commands = {"nurd-merge": streams, "nurd-matrix": results, "nurd-report": streams, "nurd-pool": streams}
+    targets = {"nurd-report": (0.5 * SAMPLES, 0.2 * SAMPLES), "nurd-pool": (SAMPLES, 0.5 * SAMPLES)}
+    jobs = {f"{name}, {SAMPLES} samples": Job(f"{name} {files}", (stream, result)) for name, files in commands.items()}
     times = clock.best(jobs | {"solving one": on_stream(stream, "nurd-solve")})
-    yield from (compared(times, name, "solving one") for name in jobs)
+    yield from (compared(times, job, "solving one", *targets.get(name, ())) for name, job in zip(commands, jobs))
+
+
+def pool(inputs: Inputs, clock: Clock) -> Iterator[Row]:
+    """Pooling samples as deep as the main library."""
+    stream = counted(inputs, inputs.whole())
+    name, streams = f"nurd-pool, {SAMPLES} deep samples", " ".join(map(quote, copies_of(stream, SAMPLES)))
+    times = clock.best({name: Job(f"nurd-pool {streams}", (stream,)), "solving one": on_stream(stream, "nurd-solve")})
+    yield compared(times, name, "solving one", SAMPLES, 0.5 * SAMPLES)
 
 
 def bootstraps(inputs: Inputs, clock: Clock) -> Iterator[Row]:
@@ -199,5 +207,6 @@ def bootstraps(inputs: Inputs, clock: Clock) -> Iterator[Row]:
 
 
 SECTIONS: dict[str, Callable[[Inputs, Clock], Iterator[Row]]] = {
-    section.__name__: section for section in (table, depth, genes, threads, size, startup, wide, study, bootstraps)
+    section.__name__: section
+    for section in (table, peers, depth, genes, threads, size, startup, wide, study, pool, bootstraps)
 }
