@@ -23,10 +23,9 @@ impl Input {
         if io::stdin().is_terminal() {
             return Err(lexopt::Error::from("no input: name a file or pipe one in").into());
         }
-        // A pipe of the default 64 kB makes its two ends take turns. Files and a refusal are both fine.
         #[cfg(target_os = "linux")]
-        if rustix::pipe::fcntl_setpipe_size(io::stdin(), 1 << 20).is_ok() {
-            return Ok(Self { name: "stdin".into(), reader: Box::new(WidePipe) });
+        if let Ok(pipe) = super::pipe::WidePipe::of_stdin() {
+            return Ok(Self { name: "stdin".into(), reader: Box::new(pipe) });
         }
         Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
     }
@@ -37,20 +36,4 @@ pub fn peek(mut input: Box<dyn Read + Send>, size: usize) -> io::Result<(Vec<u8>
     let mut start = Vec::new();
     input.by_ref().take(size as u64).read_to_end(&mut start)?;
     Ok((start.clone(), Box::new(Cursor::new(start).chain(input))))
-}
-
-/// Stdin, as a pipe that takes a fast writer about a millisecond to fill.
-#[cfg(target_os = "linux")]
-struct WidePipe;
-
-#[cfg(target_os = "linux")]
-impl Read for WidePipe {
-    /// Lets an emptied pipe fill. A reader that waits on it must be woken by each small write, at the writer's cost.
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let size = io::stdin().read(buffer)?;
-        if (1..buffer.len().min(1 << 15)).contains(&size) {
-            std::thread::sleep(std::time::Duration::from_micros(200));
-        }
-        Ok(size)
-    }
 }

@@ -3,6 +3,8 @@
 mod gzip;
 mod input;
 mod lines;
+#[cfg(target_os = "linux")]
+mod pipe;
 mod pipeline;
 pub mod whole;
 
