@@ -75,6 +75,19 @@ pub fn decode(mut bytes: &[u8], before: u64, rules: Rules, batch: &mut Batch) ->
     Ok(())
 }
 
+/// Decodes the whole records at the start of some bytes. Its errors name no record.
+pub fn decode_whole(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<Whole> {
+    let (mut rest, mut records) = (bytes, 0);
+    while let Some((size, after)) = rest.split_first_chunk() {
+        let size = u32::from_le_bytes(*size) as usize;
+        ensure!(size + 4 <= LARGEST_RECORD, "it is corrupt, or longer than {LARGEST_RECORD} bytes, the limit");
+        let Some((record, next)) = after.split_at_checked(size) else { break };
+        push(record, rules, batch)?;
+        (rest, records) = (next, records + 1);
+    }
+    Ok(Whole { bytes: bytes.len() - rest.len(), records })
+}
+
 fn split_record<'a>(bytes: &mut &'a [u8]) -> Result<&'a [u8]> {
     const CUT: &str = "the file is truncated: it is cut short inside this record";
     let (size, rest) = bytes.split_first_chunk().context(CUT)?;

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, ErrorKind, Read};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use libdeflater::{Decompressor, crc32};
 
 use crate::io::is_gzip;
@@ -104,14 +104,30 @@ impl Blocks {
 
     /// `out` has [`Self::inflated_size`].
     pub fn inflate(&self, inflater: &mut Decompressor, mut out: &mut [u8]) -> Result<()> {
+        self.each().try_for_each(|block| block.inflate(inflater, out.split_off_mut(..block.inflated_size()).unwrap()))
+    }
+
+    pub fn each(&self) -> impl Iterator<Item = Deflated<'_>> {
         let mut start = 0;
-        for block in &self.blocks {
-            let part = out.split_off_mut(..block.inflated).unwrap();
-            let size = inflater.deflate_decompress(&self.bytes[start..block.end - TRAILER], part).ok();
-            size.filter(|&size| size == part.len() && crc32(part) == block.checksum)
-                .context("the file is corrupt: a BGZF block does not match its checksum")?;
-            start = block.end;
-        }
+        self.blocks.iter().map(move |block| {
+            Deflated(block, &self.bytes[std::mem::replace(&mut start, block.end)..block.end - TRAILER])
+        })
+    }
+}
+
+pub struct Deflated<'a>(&'a Block, &'a [u8]);
+
+impl Deflated<'_> {
+    pub fn inflated_size(&self) -> usize {
+        self.0.inflated
+    }
+
+    pub fn inflate(&self, inflater: &mut Decompressor, out: &mut [u8]) -> Result<()> {
+        let is_whole = inflater.deflate_decompress(self.1, out).is_ok_and(|size| size == out.len());
+        ensure!(
+            is_whole && crc32(out) == self.0.checksum,
+            "the file is corrupt: a BGZF block does not match its checksum"
+        );
         Ok(())
     }
 }

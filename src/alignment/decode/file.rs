@@ -11,7 +11,7 @@ use super::cram::{self, Cram, Genome};
 use super::fields::Rules;
 use super::header::Header;
 use super::seam::Seam;
-use super::source::{Chunk, Sequential, Source};
+use super::source::{CHUNK, Chunk, LONG_CHUNK, Sequential, Source};
 use super::{bam, sam};
 use crate::io::Input;
 
@@ -72,7 +72,11 @@ impl AlignmentFile {
 
     /// Fills a batch from the next chunk. Returns false at the end or after a fault: see [`Self::outcome`].
     pub fn read(&self, Decoder(chunk, buffers): &mut Decoder, batch: &mut Batch) -> bool {
-        let Some((number, taken)) = self.take(chunk) else { return false };
+        let by_block = matches!(self.format, Format::Bam) && self.seam.is_clean();
+        let Some((number, taken)) = self.take(chunk, if by_block { LONG_CHUNK } else { CHUNK }) else { return false };
+        if by_block && taken.is_ok() && self.decode_by_block(number, chunk, batch) {
+            return true;
+        }
         taken.and_then(|()| self.decode(number, chunk, buffers, batch)).unwrap_or_else(|error| {
             self.fail_at(number, error);
             false
@@ -89,10 +93,10 @@ impl AlignmentFile {
         self.fault.lock().unwrap().take().map_or(Ok(()), |(_, error)| Err(error.context(self.name.clone())))
     }
 
-    fn take(&self, chunk: &mut Chunk) -> Option<(u64, Result<()>)> {
+    fn take(&self, chunk: &mut Chunk, size: usize) -> Option<(u64, Result<()>)> {
         let mut open = self.source.lock().unwrap();
         let (source, next) = open.as_mut()?;
-        let (number, taken) = (*next, source.read(chunk));
+        let (number, taken) = (*next, source.read(chunk, size));
         *next += 1;
         if taken.is_err() || chunk.is_last {
             *open = None;
@@ -100,8 +104,28 @@ impl AlignmentFile {
         Some((number, taken))
     }
 
+    fn rules(&self) -> Rules<'_> {
+        Rules { contigs: &self.header.contigs, ignore_duplicates: self.ignore_duplicates }
+    }
+
+    /// Decodes each BAM block while it is in the nearest cache, on the guess that the first starts with a record.
+    ///
+    /// Returns false if the guess was wrong or there is a fault. [`Self::decode`] then starts anew, and names it.
+    fn decode_by_block(&self, number: u64, chunk: &mut Chunk, batch: &mut Batch) -> bool {
+        batch.clear();
+        let mut records = 0;
+        let decoded = chunk.inflate_by_block(|bytes| {
+            let whole = bam::decode_whole(bytes, self.rules(), batch)?;
+            records += whole.records;
+            Ok(whole.bytes)
+        });
+        matches!(decoded, Ok(true))
+            && (!chunk.is_last || chunk.bytes().is_empty())
+            && self.seam.confirm(number, records, chunk.bytes())
+    }
+
     fn decode(&self, number: u64, chunk: &mut Chunk, buffers: &mut cram::Buffers, batch: &mut Batch) -> Result<bool> {
-        let rules = Rules { contigs: &self.header.contigs, ignore_duplicates: self.ignore_duplicates };
+        let rules = self.rules();
         batch.clear();
         chunk.inflate()?;
         let decoded = match &self.format {

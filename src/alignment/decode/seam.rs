@@ -1,6 +1,6 @@
 //! Mends the records that chunk borders cut, as the chunks pass one by one in the file's order.
 
-use std::sync::{Condvar, Mutex};
+use std::sync::{Condvar, Mutex, MutexGuard};
 
 use anyhow::{Result, bail};
 
@@ -36,16 +36,32 @@ impl Seam {
         Self { state: Mutex::new(State { turn: 0, rest, records, broken_at: u64::MAX }), turn_passed: Condvar::new() }
     }
 
+    /// Whether the last chunk that passed ended with a record. In htslib's and STAR's files all do.
+    pub fn is_clean(&self) -> bool {
+        self.state.lock().unwrap().rest.is_empty()
+    }
+
+    fn turn_of(&self, number: u64) -> Option<MutexGuard<'_, State>> {
+        let waits = |state: &mut State| state.turn < number && number < state.broken_at;
+        Some(self.turn_passed.wait_while(self.state.lock().unwrap(), waits).unwrap())
+            .filter(|state| number < state.broken_at)
+    }
+
+    /// Waits for the turn of a chunk that was decoded as if it started with a record, and passes it if that was so.
+    pub fn confirm(&self, number: u64, records: u64, rest: &[u8]) -> bool {
+        let Some(mut state) = self.turn_of(number).filter(|state| state.rest.is_empty()) else { return false };
+        state.records += records;
+        state.rest.extend_from_slice(rest);
+        state.turn += 1;
+        self.turn_passed.notify_all();
+        true
+    }
+
     /// Waits for a chunk's turn and makes it hold whole records, unless it is the last.
     ///
     /// Returns the number of records before it, or nothing if an earlier chunk has failed.
     pub fn mend(&self, number: u64, chunk: &mut Chunk, whole: fn(&[u8]) -> Whole) -> Result<Option<u64>> {
-        let state = self.state.lock().unwrap();
-        let waits = |state: &mut State| state.turn < number && number < state.broken_at;
-        let mut state = self.turn_passed.wait_while(state, waits).unwrap();
-        if number >= state.broken_at {
-            return Ok(None);
-        }
+        let Some(mut state) = self.turn_of(number) else { return Ok(None) };
         let before = state.records;
         chunk.prepend(&state.rest);
         if !chunk.is_last {

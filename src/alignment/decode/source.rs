@@ -11,7 +11,9 @@ use super::cram;
 use crate::io::{inflated, peek};
 
 /// Small enough to stay in a core's cache, large enough to hold both mates of most pairs.
-const CHUNK: usize = 1 << 19;
+pub const CHUNK: usize = 1 << 19;
+/// Where only one block at a time is inflated, fewer mates need be parted.
+pub const LONG_CHUNK: usize = 1 << 22;
 
 /// Room before a chunk for the start of a record that the last chunk cut.
 const HEADROOM: usize = 1 << 12;
@@ -50,10 +52,10 @@ impl Source {
     }
 
     /// Reads the next chunk, and leaves for [`Chunk::inflate`] what can be done in parallel.
-    pub fn read(&mut self, chunk: &mut Chunk) -> Result<()> {
+    pub fn read(&mut self, chunk: &mut Chunk, size: usize) -> Result<()> {
         match self {
             Self::Bgzf(reader) => {
-                let next = reader.read(CHUNK, &mut chunk.deflated)?;
+                let next = reader.read(size, &mut chunk.deflated)?;
                 (chunk.is_last, chunk.is_deflated) = (matches!(next, Next::Nothing), true);
                 if let Next::Member(start) = next
                     && let Self::Bgzf(reader) = std::mem::replace(self, Self::Plain(Box::new(io::empty())))
@@ -94,6 +96,24 @@ impl Chunk {
             self.deflated.inflate(&mut self.inflater, &mut self.buffer[self.filled.clone()])?;
         }
         Ok(())
+    }
+
+    /// Inflates block by block, while `take` uses up the start of what is there and says how much. The rest stays.
+    ///
+    /// Returns false if the chunk is not of blocks.
+    pub fn inflate_by_block(&mut self, mut take: impl FnMut(&[u8]) -> Result<usize>) -> Result<bool> {
+        let Self { deflated, inflater, buffer, filled, is_deflated: true, .. } = self else { return Ok(false) };
+        *filled = 0..0;
+        for block in deflated.each() {
+            if filled.start > 0 {
+                buffer.copy_within(filled.clone(), 0);
+            }
+            let (kept, end) = (filled.len(), filled.len() + block.inflated_size());
+            buffer.resize(buffer.len().max(end), 0);
+            block.inflate(inflater, &mut buffer[kept..end])?;
+            *filled = take(&buffer[..end])?..end;
+        }
+        Ok(true)
     }
 
     pub fn bytes(&self) -> &[u8] {
@@ -137,7 +157,7 @@ impl Sequential {
 impl BufRead for Sequential {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         while self.chunk.filled.is_empty() && !self.chunk.is_last {
-            self.source.read(&mut self.chunk).and_then(|()| self.chunk.inflate()).map_err(io::Error::other)?;
+            self.source.read(&mut self.chunk, CHUNK).and_then(|()| self.chunk.inflate()).map_err(io::Error::other)?;
         }
         Ok(self.chunk.bytes())
     }
