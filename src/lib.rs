@@ -14,3 +14,7 @@ pub mod reference;
 pub mod report;
 pub mod solve;
 pub mod stream;
+
+/// Solving makes millions of small, short-lived vectors, and huge pages spare counting most of its page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

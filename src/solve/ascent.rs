@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use super::columns::Columns;
+use super::columns::{Columns, sum_over};
 use super::coordinate::coordinate_search;
 use super::newton::Newton;
 use super::partition::{Partition, by_set};
@@ -101,9 +101,7 @@ impl Ascent {
     fn load(&mut self, problem: &Problem) {
         self.columns.load(problem);
         self.partition.reset(problem.exposures.len());
-        for (_, members, _) in problem.rows() {
-            self.partition.join(members.iter().copied(), usize::MAX);
-        }
+        self.partition.join_rows(problem);
         self.means.resize(problem.counts.len(), 0.0);
         self.ratios.resize(problem.counts.len(), 0.0);
         self.violations.resize(problem.exposures.len(), 0.0);
@@ -179,8 +177,7 @@ impl Ascent {
         self.active.clear();
         let mut worst = 0.0;
         for &level in members {
-            let pulls = self.columns.of(level as usize).iter().map(|&(row, weight)| weight * self.ratios[row as usize]);
-            let gradient = pulls.sum::<f64>() - 1.0;
+            let gradient = sum_over(self.columns.of(level as usize), |row| self.ratios[row as usize]) - 1.0;
             if levels[level as usize] > 0.0 || gradient > 0.0 {
                 self.active.push(level);
                 self.violations[level as usize] = gradient.abs();
@@ -213,6 +210,7 @@ impl Ascent {
             partition.join(members.filter(|&level| levels[level as usize] > 0.0), BLOCK / 2);
         }
         active.iter().for_each(|&level| blocks[level as usize] = partition.set_of(level));
+        active.sort_unstable();
         for block in by_set(active, |level| blocks[level as usize]) {
             if block.iter().any(|&level| violations[level as usize] > tolerance) {
                 newton.step(columns, &problem.counts, block, levels, means);

@@ -37,7 +37,7 @@ impl Columns {
         for level in 2..self.starts.len() {
             self.starts[level] += self.starts[level - 1];
         }
-        self.entries.resize(problem.members.len(), (0, 0.0));
+        self.entries.resize(self.entries.len().max(problem.members.len()), (0, 0.0));
         for (row, (_, members, weights)) in problem.rows().enumerate() {
             for (&member, weight) in members.iter().zip(weights) {
                 let cursor = &mut self.starts[member as usize + 1];
@@ -48,6 +48,7 @@ impl Columns {
         self.find_groups(problem.exposures.len());
     }
 
+    #[inline]
     pub fn of(&self, level: usize) -> &[Entry] {
         &self.entries[self.starts[level] as usize..self.starts[level + 1] as usize]
     }
@@ -75,7 +76,17 @@ impl Columns {
 /// A sum with scattered factors: equal columns get close ones, and others almost never do.
 fn fingerprint(column: &[Entry]) -> f64 {
     let factor = |row: u32| f64::from((row + 1).wrapping_mul(0x9E37_79B9).rotate_left(15).wrapping_mul(0x85EB_CA6B));
-    column.iter().map(|&(row, weight)| weight * factor(row)).sum()
+    sum_over(column, factor)
+}
+
+/// Each weight times its row's factor, in two sums whose additions overlap.
+#[inline(always)]
+pub fn sum_over(column: &[Entry], factor: impl Fn(u32) -> f64) -> f64 {
+    let (pairs, rest) = column.as_chunks();
+    let first = rest.first().map_or(0.0, |&(row, weight)| weight * factor(row));
+    let (even, odd) =
+        pairs.iter().fold((first, 0.0), |sums, [a, b]| (sums.0 + a.1 * factor(a.0), sums.1 + b.1 * factor(b.0)));
+    even + odd
 }
 
 fn close(a: f64, b: f64) -> bool {

@@ -3,6 +3,7 @@
 mod ascent;
 mod columns;
 mod coordinate;
+mod dense;
 mod derivatives;
 mod discount;
 mod newton;
@@ -13,6 +14,7 @@ mod tests;
 
 pub use ascent::{EXACT, maximise, maximise_within};
 pub use columns::groups;
+pub use dense::vectorised;
 pub use derivatives::{allocate, gradient, information, mean};
 pub use partition::Partition;
 pub use problem::Problem;

@@ -1,5 +1,7 @@
 //! Sets of levels that rows tie together.
 
+use super::problem::Problem;
+
 /// Disjoint sets, each named by its lowest member.
 #[derive(Default)]
 pub struct Partition {
@@ -30,6 +32,17 @@ impl Partition {
         level
     }
 
+    /// Joins the levels of each row.
+    pub fn join_rows(&mut self, problem: &Problem) {
+        let mut last: &[u32] = &[];
+        for (_, members, _) in problem.rows() {
+            // Most rows have the levels of the one before.
+            if !members.iter().eq(std::mem::replace(&mut last, members)) {
+                self.join(members.iter().copied(), usize::MAX);
+            }
+        }
+    }
+
     /// Joins the levels' sets in turn, as far as none grows past `limit`.
     pub fn join(&mut self, mut levels: impl Iterator<Item = u32>, limit: usize) {
         let Some(first) = levels.next() else { return };
@@ -53,6 +66,6 @@ impl Partition {
 
 /// Sorts items by their set, keeping their order within it, and yields one set at a time.
 pub fn by_set(items: &mut [u32], set_of: impl Fn(u32) -> u32 + Copy) -> impl Iterator<Item = &mut [u32]> {
-    items.sort_unstable_by_key(|&item| (set_of(item), item));
+    items.sort_by_key(|&item| set_of(item));
     items.chunk_by_mut(move |&a, &b| set_of(a) == set_of(b))
 }

@@ -23,10 +23,10 @@ impl Problem {
             return;
         }
         let start = self.members.len();
-        for (member, weight) in entries {
+        entries.into_iter().for_each(|(member, weight)| {
             self.members.push(member);
             self.weights.push(weight);
-        }
+        });
         if self.members.len() > start {
             self.counts.push(count);
             self.ends.push(self.members.len() as u32);
