@@ -1,5 +1,4 @@
 use std::io;
-use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -87,6 +86,6 @@ fn run(mut parser: lexopt::Parser) -> Result<()> {
     }
     command::use_threads(threads)?;
     // Exiting frees memory faster than dropping does.
-    let counted = ManuallyDrop::new(counter::count(&options, |line| command::note(NAME, line))?);
-    Ok(counted.write(io::stdout().lock())?)
+    std::mem::forget(counter::count(&options, |line| command::note(NAME, line), io::stdout())?);
+    Ok(())
 }

@@ -12,8 +12,9 @@ use crate::alignment::{AlignmentFile, Batch, Decoder, Reading, Survey};
 use crate::data::RecordFate;
 use crate::io::Input;
 
-/// At about 50 bytes each, which malloc does not hand on to the counting threads.
-const MOST_RECORDS: u64 = 130_000;
+/// At about 50 bytes each. A command upstream sets the pace of the whole run, so it should wait as little as may be.
+const MOST_RECORDS: u64 = 250_000;
+const MOST_PIPED_RECORDS: u64 = 1_500_000;
 
 /// Its thread is not scoped: an error in the annotation must not wait for an aligner upstream to say something.
 pub struct ReadAhead {
@@ -32,9 +33,10 @@ impl ReadAhead {
     pub fn start(input: Input, reading: Reading, threads: usize) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
+        let most = if input.is_stdin() { MOST_PIPED_RECORDS } else { MOST_RECORDS };
         let thread = thread::spawn(move || {
             let started = Started { file: AlignmentFile::open(input, reading)?, batches: Mutex::default() };
-            thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped)))));
+            thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped, most)))));
             Ok(started)
         });
         Self { stop, thread }
@@ -47,12 +49,12 @@ impl ReadAhead {
 }
 
 impl Started {
-    fn fill(&self, stop: &AtomicBool) {
+    fn fill(&self, stop: &AtomicBool, most: u64) {
         let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
         while !stop.load(Relaxed) && self.file.read(&mut decoder, &mut batch) {
             let mut batches = self.batches.lock().unwrap();
             batches.push_back(batch.clone());
-            if batches.iter().flat_map(|batch| batch.tally).sum::<u64>() + batches.len() as u64 >= MOST_RECORDS {
+            if batches.iter().flat_map(|batch| batch.tally).sum::<u64>() + batches.len() as u64 >= most {
                 break;
             }
         }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
@@ -22,7 +23,7 @@ use crate::annotation;
 use crate::data::RecordFate;
 use crate::io::{Input, whole};
 use crate::reference::Genes;
-use crate::stream::{FragmentSource, Stream};
+use crate::stream::{FragmentSource, Stream, write_annotation};
 
 pub struct Options {
     pub annotation: PathBuf,
@@ -38,45 +39,69 @@ pub struct Options {
     pub force: bool,
 }
 
-/// A sample's counts, ready to be written.
+/// From this many isoforms on, their rows are sent while the reads are counted, so that the next stage can take them
+/// in meanwhile. A smaller annotation would save no time, and a refusal then leaves the output empty.
+const SENT_EARLY: usize = 10_000;
+
+/// A sample's counts.
 pub struct Counted {
     stream: Stream,
     fragments: Option<Finished>,
 }
 
 impl Counted {
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let Some(finished) = &self.fragments else { return self.stream.write(out) };
+    fn write(&self, out: impl Write) -> io::Result<()> {
+        let Some(finished) = &self.fragments else { return self.stream.write_counts(None, out) };
         let locus = |locus| {
             let (contig, counts) = finished.locus(locus);
             (contig, Cow::Owned(counts))
         };
-        self.stream
-            .write_with(Some(FragmentSource { totals: &finished.totals, loci: finished.loci(), locus: &locus }), out)
+        let source = FragmentSource { totals: &finished.totals, loci: finished.loci(), locus: &locus };
+        self.stream.write_counts(Some(source), out)
     }
 }
 
-/// Counts on as many threads as rayon's pool has. `note` is given each line for the user.
-pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
+/// Counts on as many threads as rayon's pool has, and writes the stream. `note` is given each line for the user.
+pub fn count(options: &Options, mut note: impl FnMut(&str), mut out: impl Write + Send) -> Result<Counted> {
     check_paths(&options.alignments)?;
     let genome = options.reference.as_deref().map(Genome::open).transpose()?.map(Arc::new);
     let reading = Reading { ignore_duplicates: options.ignore_duplicates, genome };
     let annotation = Input::open(&options.annotation)?;
-    let start = |path, threads| Input::open(path).map(|input| ReadAhead::start(input, reading.clone(), threads));
-    let first = start(&options.alignments[0], rayon::current_num_threads() - 1)?;
+    let first =
+        ReadAhead::start(Input::open(&options.alignments[0])?, reading.clone(), rayon::current_num_threads() - 1);
     // On the threads that will count, since malloc keeps freed memory for the thread that it came from.
     let annotation::Loaded { genes, notes } = rayon::scope(|_| annotation::read(annotation))?;
     notes.iter().for_each(|line| note(line));
 
+    let (is_early, genes) = (genes.isoforms.len() >= SENT_EARLY, Arc::new(genes));
+    let mut send = || write_annotation(&genes, &Vec::from_iter(0..genes.isoforms.len()), !options.exons_only, &mut out);
+    let (counted, sent) = thread::scope(|scope| {
+        let sender = is_early.then(|| scope.spawn(&mut send));
+        let counted = count_files(options, &genes, first, &reading, Messages { note, force: options.force });
+        (counted, sender.map(|sender| sender.join().expect("a panic ends the process")))
+    });
+    let counted = counted?;
+    sent.unwrap_or_else(send)?;
+    counted.write(out)?;
+    Ok(counted)
+}
+
+fn count_files(
+    options: &Options,
+    genes: &Arc<Genes>,
+    first: ReadAhead,
+    reading: &Reading,
+    mut messages: Messages<impl FnMut(&str)>,
+) -> Result<Counted> {
     let (classes, exons) =
-        rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(&genes)), || ExonCounter::new(&genes));
+        rayon::join(|| (!options.exons_only).then(|| ClassCounter::new(genes)), || ExonCounter::new(genes));
     let classes = classes.transpose().with_context(|| options.annotation.display().to_string())?;
     let contigs = AnnotatedContigs::new(&genes.contigs);
-    let (origins, progress) = (Origins::new(&genes), Progress::new());
-    let mut counters = Counters { genes: &genes, contigs, origins, classes, long: None, exons, progress };
-    let mut messages = Messages { note, force: options.force };
+    let (origins, progress) = (Origins::new(genes), Progress::new());
+    let mut counters = Counters { genes, contigs, origins, classes, long: None, exons, progress };
     let (mut findings, mut fingerprints) = (Findings::default(), Vec::new());
-    for file in [Ok(first)].into_iter().chain(options.alignments[1..].iter().map(|path| start(path, 0))) {
+    let start = |path: &PathBuf| Input::open(path).map(|input| ReadAhead::start(input, reading.clone(), 0));
+    for file in [Ok(first)].into_iter().chain(options.alignments[1..].iter().map(start)) {
         let started = file?.stop()?;
         counters.suit(&started, findings.tally.survey.reads == 0)?;
         let found = counters.count_file(&started, &mut messages)?;
@@ -92,17 +117,17 @@ pub fn count(options: &Options, mut note: impl FnMut(&str)) -> Result<Counted> {
     }
     let Counters { classes, long, exons, .. } = counters;
     let long = long.map(LongCounter::finish);
-    let (fragments, exons) = rayon::join(|| classes.map(ClassCounter::finish), || exons.finish(&genes));
+    let (fragments, exons) = rayon::join(|| classes.map(ClassCounter::finish), || exons.finish(genes));
     let exons = exons?;
     let Findings { tally, split_gaps, .. } = findings;
-    match splicing_check::judge(&genes, &exons, &tally, split_gaps) {
+    match splicing_check::judge(genes, &exons, &tally, split_gaps) {
         Verdict::Fine => {}
         Verdict::Doubtful(finding) => messages.warn(&finding),
         Verdict::Unspliced(finding) => messages.object(&finding)?,
     }
     summary::lines(&tally, long.is_some()).iter().for_each(|line| (messages.note)(line));
 
-    let mut stream = Stream { tallies: tally.rows(), genes: genes.into(), exons, ..Stream::default() };
+    let mut stream = Stream { tallies: tally.rows(), genes: genes.clone(), exons, ..Stream::default() };
     long.into_iter().for_each(|counts| stream.set_long_reads(counts));
     stream.meta.insert("reads".into(), tally.records(RecordFate::Unique).to_string());
     stream.meta.extend(options.sample.clone().map(|sample| ("sample".into(), sample)));

@@ -6,6 +6,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+const STDIN: &str = "stdin";
+
 /// A file or stdin, with the name that messages give it.
 pub struct Input {
     pub name: String,
@@ -13,6 +15,10 @@ pub struct Input {
 }
 
 impl Input {
+    pub fn is_stdin(&self) -> bool {
+        self.name == STDIN
+    }
+
     /// Opens a file, or stdin for `-`. A terminal is refused, so that a bare command does not seem to hang.
     pub fn open(path: &Path) -> Result<Self> {
         if path != Path::new("-") {
@@ -25,9 +31,9 @@ impl Input {
         }
         #[cfg(target_os = "linux")]
         if let Ok(pipe) = super::pipe::WidePipe::of_stdin() {
-            return Ok(Self { name: "stdin".into(), reader: Box::new(pipe) });
+            return Ok(Self { name: STDIN.into(), reader: Box::new(pipe) });
         }
-        Ok(Self { name: "stdin".into(), reader: Box::new(io::stdin()) })
+        Ok(Self { name: STDIN.into(), reader: Box::new(io::stdin()) })
     }
 }
 

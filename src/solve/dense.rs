@@ -1,6 +1,7 @@
 //! Dense vectors and matrices. Each sum has a fixed order, so the width of the instructions changes no result.
 
 use multiversion::multiversion;
+use nalgebra::DMatrix;
 
 const LANES: usize = 4;
 
@@ -45,4 +46,34 @@ pub fn dots<const N: usize>(a: &[f64], others: [&[f64]; N]) -> [f64; N] {
 #[inline(always)]
 pub fn add_multiple(sums: &mut [f64], factor: f64, values: &[f64]) {
     sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += factor * value);
+}
+
+/// Adds `factor · vector · vectorᵀ` to a square matrix.
+pub fn add_outer(matrix: &mut DMatrix<f64>, factor: f64, vector: &[f64]) {
+    vectorised(
+        #[inline(always)]
+        || {
+            for (column, &value) in matrix.as_mut_slice().chunks_exact_mut(vector.len()).zip(vector) {
+                if value != 0.0 {
+                    add_multiple(column, factor * value, vector);
+                }
+            }
+        },
+    )
+}
+
+/// The inverse of a symmetric matrix, by the sweep operator. Nothing unless it is positive definite.
+pub fn inverse(mut matrix: DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let size = matrix.nrows();
+    let mut scaled = vec![0.0; size];
+    for pivot in 0..size {
+        let scale = Some(matrix[(pivot, pivot)]).filter(|&it| it > 0.0)?.sqrt().recip();
+        scaled.iter_mut().zip(&matrix.as_slice()[pivot * size..]).for_each(|(scaled, value)| *scaled = value * scale);
+        add_outer(&mut matrix, -1.0, &scaled);
+        scaled[pivot] = -scale;
+        for (other, value) in scaled.iter().enumerate() {
+            (matrix[(other, pivot)], matrix[(pivot, other)]) = (value * scale, value * scale);
+        }
+    }
+    Some(-matrix)
 }

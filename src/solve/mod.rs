@@ -14,7 +14,7 @@ mod tests;
 
 pub use ascent::{EXACT, maximise, maximise_within};
 pub use columns::groups;
-pub use dense::vectorised;
+pub use dense::{add_outer, inverse, vectorised};
 pub use derivatives::{allocate, gradient, information, mean};
 pub use partition::Partition;
 pub use problem::Problem;

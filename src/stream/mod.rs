@@ -15,4 +15,4 @@ mod write;
 
 pub use contents::Stream;
 pub use read::{CopyRows, Reading};
-pub use write::{CANNOT_WRITE, FragmentSource, Rows};
+pub use write::{CANNOT_WRITE, FragmentSource, Rows, write_annotation};

@@ -27,26 +27,36 @@ pub struct FragmentSource<'a> {
     pub locus: &'a (dyn Fn(usize) -> (usize, Cow<'a, LocusCounts>) + Sync),
 }
 
+/// Starts a stream with what is known before any read is counted. It leaves the thread pool to the counting.
+pub fn write_annotation(genes: &Genes, order: &[usize], has_fragments: bool, mut out: impl Write) -> io::Result<()> {
+    // The versions differ only in the `fragment` model's rows.
+    writeln!(out, "nurd\t{}", if has_fragments { VERSION } else { 1 })?;
+    let mut text = Text(Vec::new());
+    for isoforms in order.chunks(1024) {
+        text.0.clear();
+        isoforms.iter().for_each(|&index| write_isoform(&mut text, genes, index, has_fragments));
+        out.write_all(&text.0)?;
+    }
+    write_circular(&mut out, genes)
+}
+
 impl Stream {
-    pub fn write(&self, out: impl Write) -> io::Result<()> {
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        write_annotation(&self.genes, &self.order(), self.fragments.is_some(), &mut out)?;
         let Some(FragmentCounts { loci, by_locus, totals }) = &self.fragments else {
-            return self.write_with(None, out);
+            return self.write_counts(None, out);
         };
         let locus = |locus: usize| (loci.loci[locus].contig, Cow::Borrowed(&by_locus[locus]));
-        self.write_with(Some(FragmentSource { totals, loci: by_locus.len(), locus: &locus }), out)
+        self.write_counts(Some(FragmentSource { totals, loci: by_locus.len(), locus: &locus }), out)
     }
 
-    /// With these counts of the `fragment` model in place of its own.
-    pub fn write_with(&self, fragments: Option<FragmentSource>, out: impl Write) -> io::Result<()> {
+    /// All that follows [`write_annotation`], with these counts of the `fragment` model in place of its own.
+    pub fn write_counts(&self, fragments: Option<FragmentSource>, out: impl Write) -> io::Result<()> {
         let mut rows = Rows(out);
-        // The versions differ only in the `fragment` model's rows.
-        writeln!(rows.0, "nurd\t{}", if fragments.is_some() { VERSION } else { 1 })?;
         rows.meta(self.meta.iter().map(|(key, value)| (&**key, &**value)))?;
         rows.each(&Vec::from_iter(&self.tallies), 1, |text, _, ((unit, fate), count)| {
             text.row("tally").choice(*unit, &Unit::NAMES).text(fate).integer(**count).end();
         })?;
-        rows.each(&self.order(), 4, |text, _, &index| write_isoform(text, &self.genes, index, fragments.is_some()))?;
-        write_circular(&mut rows.0, &self.genes)?;
         rows.exons(self)?;
         fragments.into_iter().try_for_each(|fragments| rows.fragments(self, fragments))?;
         rows.learned(&self.learned)?;

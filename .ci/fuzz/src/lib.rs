@@ -24,9 +24,8 @@ pub fn count(data: &[u8]) {
         exons_only: false,
         force: true,
     };
-    if let Ok(counted) = counter::count(&options, |_| {}) {
-        let mut text = Vec::new();
-        counted.write(&mut text).unwrap();
+    let mut text = Vec::new();
+    if counter::count(&options, |_| {}, &mut text).is_ok() {
         Stream::read(input(&text)).unwrap();
     }
 }
