@@ -19,6 +19,7 @@ const ROUNDS: usize = 12;
 const SETTLED: f64 = 1e-4;
 /// A place with less than this part of an even share gets none: it would cost time and change nothing.
 const TRACE: f64 = 0.005;
+const CLASSES_AT_ONCE: usize = 2048;
 
 /// A class of several places.
 pub struct SharedClass {
@@ -36,6 +37,8 @@ pub struct SharedPlace {
     pub locus: u32,
     /// Its part of the class's fragments.
     pub fragments: f32,
+    /// In its locus's [`Lumped`] problem, if anything there can explain it.
+    row: u32,
 }
 
 pub struct Shares {
@@ -63,6 +66,7 @@ impl Shares {
                         class: classes.len() as u32,
                         locus: locus as u32,
                         fragments: even as f32,
+                        row: u32::MAX,
                     });
                 }
                 classes.push(SharedClass { home, index: index as u32, count, places: first..places.len() as u32 });
@@ -79,6 +83,21 @@ impl Shares {
         counts.by_locus[class.home as usize].classes.place(class.index as usize, (place - class.places.start) as usize)
     }
 
+    /// A locus's places, in the order of [`Self::by_locus`].
+    pub fn in_locus<'a>(&self, counts: &'a FragmentCounts, locus: usize) -> Vec<(f32, ClassPlace<'a>)> {
+        // They lie all over memory. In short loops of their own, the cache misses overlap.
+        let places: Vec<_> = self.by_locus[locus].iter().map(|&place| (place, self.places[place as usize])).collect();
+        let address = |(index, place): (u32, SharedPlace)| {
+            let class = &self.classes[place.class as usize];
+            (place.fragments, class.home, class.index, index - class.places.start)
+        };
+        let addresses: Vec<_> = places.into_iter().map(address).collect();
+        let fetch = |(fragments, home, class, rank): (f32, u32, u32, u32)| {
+            (fragments, counts.by_locus[home as usize].classes.place(class as usize, rank as usize))
+        };
+        addresses.into_iter().map(fetch).collect()
+    }
+
     pub fn of_class(&self, class: &SharedClass) -> &[SharedPlace] {
         &self.places[class.places.start as usize..class.places.end as usize]
     }
@@ -86,30 +105,43 @@ impl Shares {
     fn settle(&mut self, genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) {
         let touched = (0..self.by_locus.len()).into_par_iter().filter(|&locus| !self.by_locus[locus].is_empty());
         let mut loci: Vec<Lumped> = touched.map(|locus| Lumped::new(genes, counts, protocol, self, locus)).collect();
-        let mut rates = vec![0.0; self.places.len()];
+        for &(place, row) in loci.iter().flat_map(|lumped| &lumped.shared) {
+            self.places[place as usize].row = row;
+        }
         for round in 0..ROUNDS {
             loci.par_iter_mut().for_each(|lumped| lumped.follow(&self.places, if round < 2 { 4 } else { 1 }));
-            for lumped in loci.iter().filter(|lumped| lumped.has_moved) {
-                lumped.shared.iter().for_each(|&(place, row)| rates[place as usize] = lumped.means[row as usize]);
-            }
-            for class in &self.classes {
-                let places = class.places.start as usize..class.places.end as usize;
-                let rates = &rates[places.clone()];
-                let least =
-                    if round + 1 == ROUNDS { TRACE * rates.iter().sum::<f64>() / rates.len() as f64 } else { 0.0 };
-                let kept = |rate: &f64| if *rate > least { *rate } else { 0.0 };
-                let scale = class.count / rates.iter().map(kept).sum::<f64>().max(1e-200);
-                self.places[places]
-                    .iter_mut()
-                    .zip(rates)
-                    .for_each(|(place, rate)| place.fragments = (kept(rate) * scale) as f32);
-            }
+            let mut means = vec![&[][..]; self.by_locus.len()];
+            loci.iter().for_each(|lumped| means[lumped.locus] = &lumped.means[..]);
+            let rate =
+                |place: &SharedPlace| means[place.locus as usize].get(place.row as usize).copied().unwrap_or(0.0);
+            let trace = if round + 1 == ROUNDS { TRACE } else { 0.0 };
+            let mut rest = &mut self.places[..];
+            let chunks = self.classes.chunks(CLASSES_AT_ONCE).map(|classes| {
+                let size = classes[classes.len() - 1].places.end - classes[0].places.start;
+                (classes, rest.split_off_mut(..size as usize).expect("the classes tile the places"))
+            });
+            chunks.collect::<Vec<_>>().into_par_iter().for_each(|(classes, places)| {
+                let (rates, first): (Vec<f64>, _) = (places.iter().map(rate).collect(), classes[0].places.start);
+                for class in classes {
+                    let own = (class.places.start - first) as usize..(class.places.end - first) as usize;
+                    split(class.count, &rates[own.clone()], trace, &mut places[own]);
+                }
+            });
         }
     }
 }
 
+/// Splits a class's fragments by its places' rates. Those with at most `trace` of an even share get none.
+fn split(count: f64, rates: &[f64], trace: f64, places: &mut [SharedPlace]) {
+    let least = if trace > 0.0 { trace * rates.iter().sum::<f64>() / rates.len() as f64 } else { 0.0 };
+    let kept = |rate: &f64| if *rate > least { *rate } else { 0.0 };
+    let scale = count / rates.iter().map(kept).sum::<f64>().max(1e-200);
+    places.iter_mut().zip(rates).for_each(|(place, rate)| place.fragments = (kept(rate) * scale) as f32);
+}
+
 /// A locus whose classes are lumped by the molecules that they fit.
 struct Lumped {
+    locus: usize,
     problem: Problem,
     levels: Vec<f64>,
     /// Per row: the fragments that are placed nowhere else, and the mean at the present levels.
@@ -117,7 +149,6 @@ struct Lumped {
     means: Vec<f64>,
     /// Each shared place, with its row.
     shared: Vec<(u32, u32)>,
-    has_moved: bool,
 }
 
 impl Lumped {
@@ -171,13 +202,13 @@ impl Lumped {
         for (count, direction, fitting, unspliced_at) in classes.chain(windows).filter(|it| it.0 > 0.0) {
             row_of(direction, fitting, unspliced_at, &mut unique).inspect(|&row| unique[row] += count);
         }
-        let shared = shares.by_locus[index].iter().filter_map(|&place| {
-            let (site, fitting) = shares.place(counts, place);
+        let shared = shares.by_locus[index].iter().zip(shares.in_locus(counts, index));
+        let shared = shared.filter_map(|(&place, (_, (site, fitting)))| {
             Some((place, row_of(site.direction, fitting, site.unspliced.then(|| site.span()), &mut unique)? as u32))
         });
         let shared = shared.collect();
         let levels = problem.exposures.iter().map(|exposure| 1.0 / exposure).collect();
-        Self { means: vec![0.0; unique.len()], problem, levels, unique, shared, has_moved: true }
+        Self { locus: index, means: vec![0.0; unique.len()], problem, levels, unique, shared }
     }
 
     /// Takes up the present shares, and follows them with EM steps unless they have hardly moved.
@@ -187,8 +218,7 @@ impl Lumped {
             self.problem.counts[row as usize] += f64::from(places[place as usize].fragments);
         }
         let moved: f64 = before.iter().zip(&self.problem.counts).map(|(a, b)| (a - b).abs()).sum();
-        self.has_moved = steps > 1 || moved > 0.03 + SETTLED * before.iter().sum::<f64>();
-        if !self.has_moved {
+        if steps == 1 && moved <= 0.03 + SETTLED * before.iter().sum::<f64>() {
             self.problem.counts = before;
             return;
         }

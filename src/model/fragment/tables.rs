@@ -14,6 +14,8 @@ use crate::reference::{ByEnd, End, Offset, Strand};
 pub const STEP: u32 = 32;
 /// The `five` and `three` axes are constant beyond this distance.
 pub const FAR_TIP: i32 = 768;
+/// So many steps fill a vector register.
+pub const LANES: usize = 8;
 const RELATIVE_STEPS: usize = 128;
 const TAIL_STEP: f64 = 16.0;
 const TAIL_STEPS: usize = 2048;
@@ -67,6 +69,8 @@ pub struct Tables {
     overrun: u32,
     /// By an isoform's length: the starts that a fragment has on it, on average.
     starts: Vec<f64>,
+    /// Likewise: [`Self::length_floor`].
+    floors: Vec<f64>,
 }
 
 impl Tables {
@@ -100,6 +104,9 @@ impl Tables {
             *starts += *fitting;
             Some(*starts)
         });
+        let (starts, mean_length): (Vec<f64>, _) = (starts.collect(), mean_of(&lengths));
+        let fitting = starts.windows(2).map(|pair| pair[1] - pair[0]).chain([1.0]);
+        let floors = fitting.map(|fitting| mean_length * (-fitting / SEQUENCED_WHOLE).exp()).collect();
         let tips = ByEnd::new(Axis::Five, Axis::Three).map(|axis| Tip::new(|at| tip(axis, at)));
         let overrun = tips.each_ref().map(|tip| tip.sum(0, FLANK + TRIM) / tip.at(2 * (FLANK + TRIM))).sum();
         Self {
@@ -112,8 +119,9 @@ impl Tables {
                 .map(|_| (0..=400).map(|gc| weight(Axis::Gc, f64::from(gc) / 4.0).powf(share_of_gc) as f32).collect()),
             taps,
             first_tap,
-            mean_length: mean_of(&lengths),
-            starts: starts.collect(),
+            mean_length,
+            starts,
+            floors,
         }
     }
 
@@ -133,12 +141,7 @@ impl Tables {
     /// How many such pass the size selection is unknown, so it gets the least TPM that its reads allow: that of one
     /// fragment for each molecule.
     pub fn length_floor(&self, length: u32) -> f64 {
-        let fitting = self
-            .starts
-            .get((length + self.overrun) as usize..)
-            .and_then(|rest| Some(rest.get(1)? - rest[0]))
-            .unwrap_or(1.0);
-        self.mean_length * (-fitting / SEQUENCED_WHOLE).exp()
+        self.floors[((length + self.overrun) as usize).min(self.floors.len() - 1)]
     }
 
     pub fn tips(&self, strand: Strand) -> ByEnd<&Tip> {
@@ -146,7 +149,7 @@ impl Tables {
     }
 
     /// The distances from the isoform's 3' end of a typical fragment's ends, given that of one.
-    #[inline]
+    #[inline(always)]
     pub fn typical_ends(&self, length: f32, end: End, distance: f32) -> ByEnd<f32> {
         let distance = distance.min(length);
         // Fragments with little room take most of it.
@@ -159,18 +162,35 @@ impl Tables {
 
     /// Fills in an end's weight by the `tail` and `bin` axes, for each grid step of an isoform from its 3' flank on. It
     /// is taken at the middle of a typical fragment.
-    #[inline]
+    #[inline(always)]
     pub fn fill_smooth(&self, length: u32, strand: Strand, end: End, weights: &mut [f32]) {
         if strand == Strand::Unknown {
             return weights.fill(1.0);
         }
         let (length, scale) = (length as f32, RELATIVE_STEPS as f32 / length as f32);
-        for (step, weight) in weights.iter_mut().enumerate() {
-            let middle = 0.5 * self.typical_ends(length, end, distance_of(step)).sum();
-            let (tail, relative) = ((middle / TAIL_STEP as f32) as usize, ((length - middle) * scale) as usize);
-            *weight = self.tail[tail.min(TAIL_STEPS - 1)] * self.relative[relative.min(RELATIVE_STEPS - 1)];
+        let (tails, relatives) = (&self.tail[..TAIL_STEPS], &self.relative[..RELATIVE_STEPS]);
+        for (weights, first) in weights.chunks_mut(LANES).zip((0..).step_by(LANES)) {
+            let (mut tail, mut relative) = ([0; LANES], [0; LANES]);
+            for lane in 0..LANES {
+                let middle = 0.5 * self.typical_ends(length, end, distance_of(first + lane)).sum();
+                tail[lane] = index_below(middle / TAIL_STEP as f32, TAIL_STEPS);
+                relative[lane] = index_below((length - middle) * scale, RELATIVE_STEPS);
+            }
+            for (weight, (tail, relative)) in weights.iter_mut().zip(tail.iter().zip(&relative)) {
+                *weight = tails[*tail as usize % TAIL_STEPS] * relatives[*relative as usize % RELATIVE_STEPS];
+            }
         }
     }
+}
+
+/// A number's whole part, held below `limit`. Unlike a cast, this compiles to vector instructions.
+#[inline(always)]
+fn index_below(value: f32, limit: usize) -> u32 {
+    // From here on a float's last bit is 1.
+    const WHOLE: f32 = (1 << 23) as f32;
+    let value = value.max(0.0).min((limit - 1) as f32);
+    let nearest = value + WHOLE;
+    nearest.to_bits() - WHOLE.to_bits() - u32::from(nearest - WHOLE > value)
 }
 
 #[inline]

@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use super::marginal::Marginal;
 use super::prior::{Prior, Role, Standing};
 use crate::model::assumptions::prior::MUCH_AT_STAKE;
-use crate::solve::Problem;
+use crate::solve::{Problem, add_outer, inverse};
 
 /// The share of its old moments that a level keeps. Near-identical levels swing without it.
 const DAMPING: f64 = 0.4;
@@ -122,7 +122,7 @@ impl Component {
             precision[(slot, slot)] = precision[(slot, slot)] * (1.0 + 1e-10) + site.precision;
             gradient[slot] += site.pull - site.precision * centre[slot];
         }
-        let mut covariance = precision.cholesky()?.inverse();
+        let mut covariance = inverse(precision)?;
         let (mut shifts, mut column) = (&covariance * &gradient, gradient);
         let limit = 1.2 * self.rows.counts.iter().sum::<f64>() + 8.0;
         let mut genes = vec![0.0; self.levels.len()];
@@ -177,7 +177,7 @@ impl Component {
             column.copy_from(&covariance.column(slot));
             let divisor = (1.0 + change.precision * variance).max(1e-9);
             shifts.axpy((change.pull - change.precision * shifts[slot]) / divisor, &column, 1.0);
-            covariance.ger(-change.precision / divisor, &column, &column, 1.0);
+            add_outer(&mut covariance, -change.precision / divisor, column.as_slice());
         }
         Some(covariance)
     }

@@ -60,9 +60,7 @@ impl Cells {
     pub fn add_locus(&mut self, library: &Library, locus: usize) {
         let (protocol, isoforms) = (&library.protocol, &library.loci.loci[locus].isoforms);
         let mut shared_ends = Vec::new();
-        for &place in &library.shares.by_locus[locus] {
-            let (site, fragments) =
-                (library.shares.place(library.counts, place).0, library.shares.places[place as usize].fragments);
+        for (fragments, (site, _)) in library.shares.in_locus(library.counts, locus) {
             let end = |side| Some(SharedEnd { position: site.ends[side]?, side, direction: site.direction, fragments });
             shared_ends.extend(
                 Side::BOTH.into_iter().filter(|&side| fragments > 0.0 && site.seen.shows(side)).filter_map(end),
@@ -88,7 +86,10 @@ impl Cells {
         let chances = protocol.directions(strand.unwrap_or(Strand::Unknown));
         let wrong = Direction::second_if(chances[Direction::Reverse] < chances[Direction::Forward]);
         let (mut fine, mut shared_ends) = (member.fine.iter().peekable(), member.shared_ends.iter().peekable());
-        let (mut totals, mut widths) = (Vec::new(), Vec::new());
+        let cells = member.cells.len();
+        let (mut totals, mut widths) = (Vec::with_capacity(cells), Vec::with_capacity(cells));
+        self.ends.reserve(cells);
+        self.shared.reserve(cells);
         for (span, &exonic) in self.spans[first..].iter().zip(&self.exonic[first..]) {
             let (mut sum, mut shared) = (Cell::default(), BySide::both(0.0));
             while let Some(cell) = fine.next_if(|cell| cell.start < span.end) {
@@ -128,6 +129,8 @@ impl Cells {
     /// Adds the spans of a locus's joined cells.
     fn cut(&mut self, member: &Member, isoforms: usize) {
         let (crowded, mut rows) = (member.segments.len() * isoforms > CROWDED, member.fine.iter().peekable());
+        self.spans.reserve(member.segments.len() + member.fine.len());
+        self.exonic.reserve(member.segments.len() + member.fine.len());
         for segment in &member.segments {
             let mut ends = 0.0;
             while let Some(row) = rows.next_if(|row| row.start < segment.span.end) {

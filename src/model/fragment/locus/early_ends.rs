@@ -49,6 +49,7 @@ impl Profile {
             sum += point.1;
             point.1 = sum;
         }
+        points.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 = next.1).is_some());
         Self(points)
     }
 
@@ -56,12 +57,20 @@ impl Profile {
         self.0[..self.0.partition_point(|point| point.0 <= border)].last().map_or(0.0, |point| point.1)
     }
 
-    /// The deviance of a drop at a border, and the density after it, if the drop is large enough.
-    fn drop_at(&self, border: u32, length: u32) -> Option<(f64, f64)> {
-        let drops = REACHES.into_iter().filter_map(|(back, ahead)| {
+    /// As [`Self::up_to`], for borders that ascend: `passed` keeps the number of points up to the last.
+    #[inline]
+    fn on_to(&self, border: u32, passed: &mut usize) -> f64 {
+        *passed += self.0[*passed..].iter().take_while(|point| point.0 <= border).count();
+        self.0[..*passed].last().map_or(0.0, |point| point.1)
+    }
+
+    /// The deviance of a drop at a border, and the density after it, if the drop is large enough. `at` are the ends up
+    /// to the border, and `passed` serves [`Self::on_to`] on both sides of each reach.
+    fn drop_at(&self, (border, at): (u32, f64), length: u32, passed: &mut [[usize; 2]; 2]) -> Option<(f64, f64)> {
+        let drops = REACHES.into_iter().zip(passed).filter_map(|((back, ahead), [behind, beyond])| {
             let widths = [back.min(border), ahead.min(length - border)];
-            let at = self.up_to(border);
-            let (before, after) = (at - self.up_to(border - widths[0]), self.up_to(border + widths[1]) - at);
+            let (before, after) =
+                (at - self.on_to(border - widths[0], behind), self.on_to(border + widths[1], beyond) - at);
             let [back, ahead] = widths.map(f64::from);
             let density = (before + after) / (back + ahead);
             let term =
@@ -89,9 +98,10 @@ pub fn kept_lengths(member: &Member, exon: Span, strand: Strand, protocol: &Prot
         return Vec::new();
     }
     let profile = Profile::new(member, exon, strand, protocol);
-    let borders =
-        profile.0.iter().map(|point| point.0).filter(|border| (LEAST_KEPT..=length - LEAST_CUT).contains(border));
-    let mut drops: Vec<_> = borders.filter_map(|border| Some((profile.drop_at(border, length)?, border))).collect();
+    let borders = profile.0.iter().filter(|point| (LEAST_KEPT..=length - LEAST_CUT).contains(&point.0));
+    let mut passed = Default::default();
+    let mut drops: Vec<_> =
+        borders.filter_map(|&point| Some((profile.drop_at(point, length, &mut passed)?, point.0))).collect();
     let mut kept = Vec::new();
     while let Some(&((_, density), border)) =
         drops.iter().max_by(|a, b| a.0.0.total_cmp(&b.0.0)).filter(|_| kept.len() < MOST_SITES)

@@ -4,6 +4,7 @@ use super::cells::Cells;
 use super::molecules::Molecules;
 use super::rows::Rows;
 use crate::model::fragment::library::{Cluster, Library};
+use crate::model::fragment::tables::STEP;
 use crate::reference::grid::FLANK;
 use crate::reference::{Isoform, Span, Strand};
 
@@ -23,6 +24,9 @@ impl Layout {
         let mut is_fitted = vec![false; molecules.len()];
         let entries = rows.rows.iter().filter(|row| row.count > 0.0).flat_map(|row| rows.entries_of(row));
         entries.for_each(|entry| is_fitted[entry.molecule as usize] = true);
+        let fitted = molecules.tracks.iter().zip(&is_fitted).filter(|it| *it.1);
+        // A piece for each grid step, and about as many again where cells end.
+        molecules.pieces.reserve(fitted.map(|(track, _)| (2 * track.extent() / STEP) as usize).sum());
         for track in (0..molecules.tracks.len()).filter(|&track| is_fitted[track]) {
             molecules.lay(track, &library.genes.isoforms[molecules.tracks[track].isoform], &cells);
         }

@@ -8,7 +8,7 @@ use super::cells::Cells;
 use super::early_ends::kept_lengths;
 use crate::model::assumptions::surprises::{LEAST_CUT, LEAST_KEPT, SAME_END};
 use crate::model::fragment::library::Library;
-use crate::model::fragment::tables::STEP;
+use crate::model::fragment::tables::{LANES, STEP};
 use crate::model::posterior::Role;
 use crate::reference::grid::{FLANK, NEAR_TIP, TIP_ZONES};
 use crate::reference::loci::with_flanks;
@@ -227,6 +227,6 @@ impl Molecules {
         }
         track.pieces = first_piece..self.pieces.len();
         track.steps = self.steps..self.steps + extent.div_ceil(STEP) as usize;
-        self.steps = track.steps.end;
+        self.steps = track.steps.end.next_multiple_of(LANES);
     }
 }

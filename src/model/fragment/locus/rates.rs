@@ -4,9 +4,10 @@ use super::layout::Layout;
 use super::molecules::{Background, Piece};
 use crate::model::assumptions::local::TILT_REACH;
 use crate::model::fragment::protocol::Protocol;
-use crate::model::fragment::tables::{STEP, Tables, step_of};
+use crate::model::fragment::tables::{LANES, STEP, Tables, step_of};
 use crate::reference::grid::FLANK;
 use crate::reference::{ByEnd, BySide, End, Offset, Opposites};
+use crate::solve::vectorised;
 
 pub struct Rates<'a> {
     pub layout: Layout,
@@ -54,9 +55,14 @@ impl<'a> Rates<'a> {
         let Layout { molecules, cells, .. } = &self.layout;
         for track in molecules.tracks.iter().filter(|track| !track.steps.is_empty()) {
             let (tips, extent) = (tables.tips(track.strand), track.extent());
-            for end in End::BOTH {
-                tables.fill_smooth(track.length, track.strand, end, &mut self.global[end][track.steps.clone()]);
-            }
+            vectorised(
+                #[inline(always)]
+                || {
+                    let [fives, threes] = self.global.each_mut().into_array();
+                    tables.fill_smooth(track.length, track.strand, End::Five, &mut fives[track.steps.clone()]);
+                    tables.fill_smooth(track.length, track.strand, End::Three, &mut threes[track.steps.clone()]);
+                },
+            );
             let pieces = &molecules.pieces[track.pieces.clone()];
             for (masses, &Piece { from: Offset(from), to: Offset(to), .. }) in
                 self.masses[track.pieces.clone()].iter_mut().zip(pieces)
@@ -81,7 +87,10 @@ impl<'a> Rates<'a> {
         }
         for (molecule, length) in lengths.iter_mut().enumerate().filter(|(molecule, _)| wanted[*molecule]) {
             let total = match self.layout.molecules.background(molecule) {
-                None => self.convolve(molecule, tables, floor),
+                None => vectorised(
+                    #[inline(always)]
+                    || self.convolve(molecule, tables, floor),
+                ),
                 Some(background) => {
                     let mut ends = 0.0;
                     self.background_ends(background, |_, by_side| ends += f64::from(by_side.sum()));
@@ -93,6 +102,7 @@ impl<'a> Rates<'a> {
     }
 
     /// Fills in a track's part of `smooth` and `marginal`, and returns its effective length.
+    #[inline(always)]
     fn convolve(&mut self, index: usize, tables: &Tables, floor: f64) -> f64 {
         let track = &self.layout.molecules.tracks[index];
         let (sides, steps) = (ByEnd::from_fn(|end| track.strand.side(end)), track.steps.len());
@@ -105,28 +115,44 @@ impl<'a> Rates<'a> {
         }
 
         // The ends as partners. One that is never sequenced has no cell weights.
-        let [fives, threes] = self.partners.each_mut().into_array().map(|partners| {
+        // Zeros on both sides spare the convolution any test of the borders.
+        let (margin, padded) = (tables.first_tap + tables.taps.len(), steps.next_multiple_of(LANES));
+        let [all_fives, all_threes] = self.partners.each_mut().into_array().map(|partners| {
             partners.clear();
-            partners.resize(steps, 0.0);
+            partners.resize(padded + 2 * margin, 0.0);
             &mut partners[..]
         });
+        let (fives, threes) = (&mut all_fives[margin..][..steps], &mut all_threes[margin..][..steps]);
         let pieces = self.layout.molecules.pieces[track.pieces.clone()].iter().zip(&self.masses[track.pieces.clone()]);
         let paired = self.protocol.paired;
         for (piece, masses) in pieces {
-            let weights = if paired { self.cell_weights[piece.cell as usize] } else { BySide::both(1.0) };
-            fives[step_of(piece.from)] += masses[End::Five] * weights[sides[End::Five]];
-            threes[step_of(piece.from)] += masses[End::Three] * weights[sides[End::Three]];
+            let weights = if paired { &self.cell_weights[piece.cell as usize] } else { &const { BySide::both(1.0) } };
+            let step = step_of(piece.from);
+            (fives[step], threes[step]) = (
+                fives[step] + masses[End::Five] * weights[sides[End::Five]],
+                threes[step] + masses[End::Three] * weights[sides[End::Three]],
+            );
         }
         multiply(fives, smooth[End::Five]);
         multiply(threes, smooth[End::Three]);
-        let [of_five, of_three] = self.marginal.each_mut().into_array().map(|all| &mut all[track.steps.clone()]);
-        of_five.fill(0.0);
-        of_three.fill(0.0);
-        for (tap, apart) in tables.taps.iter().zip(tables.first_tap..steps) {
-            of_five[apart..].iter_mut().zip(&*threes).for_each(|(sum, mass)| *sum += tap * mass);
-            of_three.iter_mut().zip(&fives[apart..]).for_each(|(sum, mass)| *sum += tap * mass);
+        let [of_five, of_three] =
+            self.marginal.each_mut().into_array().map(|all| &mut all[track.steps.start..][..padded]);
+        let mut totals = [0.0; LANES];
+        let chunks = of_five.as_chunks_mut().0.iter_mut().zip(of_three.as_chunks_mut().0);
+        for ((of_five, of_three), first) in chunks.zip((margin..).step_by(LANES)) {
+            let (mut five, mut three) = ([0.0; LANES], [0.0; LANES]);
+            for (&tap, apart) in tables.taps.iter().zip(tables.first_tap..) {
+                let (before, after) = (&all_threes[first - apart..][..LANES], &all_fives[first + apart..][..LANES]);
+                for lane in 0..LANES {
+                    five[lane] += tap * before[lane];
+                    three[lane] += tap * after[lane];
+                }
+            }
+            let own = &all_fives[first..][..LANES];
+            (0..LANES).for_each(|lane| totals[lane] += five[lane] * own[lane]);
+            (*of_five, *of_three) = (five, three);
         }
-        let mut total: f32 = of_five.iter().zip(&*fives).map(|(sum, mass)| sum * mass).sum();
+        let mut total: f32 = totals.iter().sum();
         multiply(of_five, smooth[End::Five]);
         multiply(of_three, smooth[End::Three]);
         let at_middle = smooth[End::Five][steps / 2] * smooth[End::Three][steps / 2];
@@ -148,7 +174,7 @@ impl<'a> Rates<'a> {
         let visible = sides.map(|side| visibility[side] as f32);
         let marginal = self.marginal.each_ref().map(|all| &all[track.steps.clone()]);
         for (&piece, &masses) in pieces[track.pieces.clone()].iter().zip(&self.masses[track.pieces.clone()]) {
-            let (weights, step) = (self.cell_weights[piece.cell as usize], step_of(piece.from));
+            let (weights, step) = (&self.cell_weights[piece.cell as usize], step_of(piece.from));
             visit(
                 piece,
                 masses,
@@ -177,8 +203,14 @@ impl<'a> Rates<'a> {
             match molecules.background(molecule) {
                 Some(background) => self.background_ends(background, add),
                 None => {
-                    let ends = BySide::from_fn(|side| molecules.tracks[molecule].strand.end(side));
-                    self.track_ends(molecule, |piece, _, by_end| add(piece.cell as usize, ends.map(|end| by_end[end])));
+                    let is_reverse = molecules.tracks[molecule].strand.side(End::Five).is_second();
+                    self.track_ends(molecule, |piece, _, by_end| {
+                        let [five, three] = by_end.into_array();
+                        add(
+                            piece.cell as usize,
+                            if is_reverse { BySide::new(three, five) } else { BySide::new(five, three) },
+                        )
+                    });
                 }
             }
         }
@@ -186,6 +218,7 @@ impl<'a> Rates<'a> {
     }
 }
 
+#[inline(always)]
 fn multiply(values: &mut [f32], factors: &[f32]) {
     values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
 }

@@ -97,8 +97,9 @@ impl Rows {
     pub fn new(library: &Library, cells: &Cells, molecules: &Molecules) -> Self {
         let cursor = |track: &Track| Cursor { exons: &library.genes.isoforms[track.isoform].exons, exon: 0, before: 0 };
         let cursors = molecules.tracks[..molecules.annotated].iter().map(cursor).collect();
-        let classes: usize =
-            cells.members.iter().map(|member| library.counts.by_locus[member.locus].classes.len()).sum();
+        let of_locus =
+            |locus: usize| library.counts.by_locus[locus].classes.len() + library.shares.by_locus[locus].len();
+        let classes: usize = cells.members.iter().map(|member| of_locus(member.locus)).sum();
         let rows =
             Self { rows: Vec::with_capacity(classes + 8), entries: Vec::with_capacity(6 * classes), ..Self::default() };
         let mut builder = Builder { library, cells, molecules, cursors, rows };
@@ -171,6 +172,9 @@ impl Rows {
                 entries.iter().filter(|it| it.leaks == all_leak).for_each(|it| seen[it.molecule as usize] = true);
             }
         }
+        if !seen.contains(&false) {
+            return;
+        }
         let mut kept = 0;
         for row in &mut self.rows {
             let start = kept;
@@ -221,6 +225,7 @@ impl Builder<'_> {
             .flat_map(|(own, member)| shares.by_locus[own.locus].iter().map(move |&it| (it, member)));
         let mut places: Vec<(u32, usize)> = places.collect();
         places.sort_unstable();
+        let mut merged = Vec::<Entry>::new();
         let shared = |place: &(u32, usize)| shares.places[place.0 as usize];
         for places in places.chunk_by(|a, b| shared(a).class == shared(b).class) {
             let (class, first) = (&shares.classes[shared(&places[0]).class as usize], self.rows.entries.len());
@@ -249,12 +254,12 @@ impl Builder<'_> {
             }
             if places.len() > 1 {
                 // A molecule with a repeat has several of the places.
-                let mut entries = self.rows.entries.split_off(first);
-                entries.sort_by_key(|entry| (entry.molecule, entry.leaks, entry.offsets, entry.only));
-                entries.dedup_by(|next, kept| {
+                merged.extend(self.rows.entries.drain(first..));
+                merged.sort_by_key(|entry| (entry.molecule, entry.leaks, entry.offsets, entry.only));
+                merged.dedup_by(|next, kept| {
                     (next.molecule == kept.molecule).then(|| kept.chance += next.chance).is_some()
                 });
-                self.rows.entries.extend(entries);
+                self.rows.entries.append(&mut merged);
             }
             self.finish_row(count, first, Source::Shared { elsewhere: (class.count - count) as f32 });
         }
