@@ -2,6 +2,7 @@
 
 mod genome;
 mod library;
+mod long;
 mod options;
 mod random_genes;
 mod reads;
@@ -35,7 +36,7 @@ fn simulate(options: &Options) -> Result<()> {
     };
     let contigs = genome::contigs(&genes, options.fasta.as_deref())?;
     let sample = sample::draw(&genes, &contigs, &options.scenario, options.seed);
-    let library = Library::new(&contigs, &sample.molecules, options)?;
+    let library = || Library::new(&contigs, &sample.molecules, options);
 
     fs::create_dir_all(&options.folder).with_context(|| options.folder.display().to_string())?;
     let create = |name: &str| {
@@ -43,11 +44,15 @@ fn simulate(options: &Options) -> Result<()> {
         File::create(&path).map(BufWriter::new).with_context(|| path.display().to_string())
     };
     truth::write_annotation(create("annotation.gtf")?, &genes, &sample)?;
-    let drawn = if options.fastq {
+    let drawn = if let Some(errors) = options.long {
+        let out: Box<dyn Write> =
+            if options.fastq { Box::new(create("reads_1.fq")?) } else { Box::new(start_sam(&contigs)?) };
+        long::sequence(&sample.molecules, &contigs, options, errors, out)?
+    } else if options.fastq {
         let names = &["reads_1.fq", "reads_2.fq"][..1 + usize::from(options.paired)];
-        write_fastq(&library, options, names.iter().map(|name| create(name)).collect::<Result<_>>()?)?
+        write_fastq(&library()?, options, names.iter().map(|name| create(name)).collect::<Result<_>>()?)?
     } else {
-        write_sam(&library, options, &contigs, BufWriter::with_capacity(1 << 20, io::stdout().lock()))?
+        write_sam(&library()?, options, &contigs, start_sam(&contigs)?)?
     };
     Ok(truth::write_table(create("truth.tsv")?, &genes, &sample, &drawn)?)
 }
@@ -77,11 +82,17 @@ fn write_fastq(library: &Library, options: &Options, mut files: Vec<impl Write>)
     Ok(drawn)
 }
 
-fn write_sam(library: &Library, options: &Options, contigs: &[Contig], mut out: impl Write) -> Result<Vec<u64>> {
+/// Stdout, after the header.
+fn start_sam(contigs: &[Contig]) -> Result<impl Write + use<>> {
+    let mut out = BufWriter::with_capacity(1 << 20, io::stdout().lock());
     writeln!(out, "@HD\tVN:1.6\tSO:unsorted\tGO:query")?;
     for contig in contigs {
         writeln!(out, "@SQ\tSN:{}\tLN:{}", contig.name, contig.length)?;
     }
+    Ok(out)
+}
+
+fn write_sam(library: &Library, options: &Options, contigs: &[Contig], mut out: impl Write) -> Result<Vec<u64>> {
     let drawn = sequence(library, options, |name, alignment, random| {
         let mut places = vec![alignment];
         if random.random_bool(options.multi_mapped) {

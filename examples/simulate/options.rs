@@ -6,6 +6,7 @@ use anyhow::Result;
 use lexopt::prelude::*;
 use nurd::cli::command::bad_usage;
 
+use crate::long::Stops;
 use crate::scenario::Scenario;
 
 pub const HELP: &str = "\
@@ -38,6 +39,12 @@ Writes the true alignments as SAM to stdout, and DIR/annotation.gtf and DIR/trut
   --unstranded           the first read lies on either strand [default: antisense]
   --sense                the first read lies on the RNA's strand
   --multi-mapped SHARE   the share of fragments with a second, false place [0]
+  --long ERRORS          long reads, on the RNA's strand or --unstranded, with this share of their bases misread
+  --stops NAME           where long reads stop [exponential]
+        exponential      at the first break
+        peaked           after a log-normal length, as with size selection
+        proportional     30% at the 5' end, and the others anywhere
+        primed           at the first break; and 40% start at A-rich stretches of the genome
   --fastq                write DIR/reads_1.fq and DIR/reads_2.fq in place of SAM
 
 Example:
@@ -60,6 +67,9 @@ pub struct Options {
     /// The share of first reads on the RNA's strand.
     pub sense: f64,
     pub multi_mapped: f64,
+    /// The error rate of long reads.
+    pub long: Option<f64>,
+    pub stops: Stops,
     pub fastq: bool,
 }
 
@@ -79,6 +89,8 @@ impl Default for Options {
             paired: true,
             sense: 0.0,
             multi_mapped: 0.0,
+            long: None,
+            stops: Stops::default(),
             fastq: false,
         }
     }
@@ -103,6 +115,8 @@ impl Options {
                 Long("unstranded") => options.sense = 0.5,
                 Long("sense") => options.sense = 1.0,
                 Long("multi-mapped") => options.multi_mapped = parser.value()?.parse()?,
+                Long("long") => options.long = Some(parser.value()?.parse()?),
+                Long("stops") => options.stops = parser.value()?.parse()?,
                 Long("fastq") => options.fastq = true,
                 _ => return Err(argument.unexpected().into()),
             }
@@ -111,6 +125,7 @@ impl Options {
             (!options.folder.as_os_str().is_empty(), "--out is missing"),
             (options.read_length.min(options.fragment_length) >= 20, "reads and fragments need at least 20 nt"),
             ((0.0..=1.0).contains(&options.multi_mapped), "--multi-mapped takes a share from 0 to 1"),
+            (options.long.is_none_or(|errors| (0.0..=1.0).contains(&errors)), "--long takes a share from 0 to 1"),
         ];
         match rules.into_iter().find(|&(holds, _)| !holds) {
             Some((_, message)) => Err(bad_usage(message)),

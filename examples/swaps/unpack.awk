@@ -1,4 +1,4 @@
-# Rewrites a stream with one class, cell, window or junction in a row, and all numbers in full. It means the same.
+# Rewrites a stream with one class, long read, cell, window or junction in a row, and all numbers in full. It means the same.
 BEGIN { FS = OFS = "\t" }
 
 # An item in full. `last` is the number before it.
@@ -23,13 +23,14 @@ function unpack_isoforms(column, size,    rest, text, i) {
     for (i = 1; i <= size; i++) value[column, i] = text
 }
 
-$1 !~ /^(class|cell|window|junction)$/ { print; next }
+$1 !~ /^(class|long|cell|window|junction)$/ { print; next }
 
 {
-    size = split($($1 == "class" ? 2 : 3), unused, ",")
+    has_places = $1 == "class" || $1 == "long"
+    size = split($(has_places ? 2 : 3), unused, ",")
     for (column = 2; column <= NF; column++) {
-        if ($1 == "class" && column > 2 && column % 8 == 2) unpack_isoforms(column, size)
-        else if ($1 == "class" ? column % 8 == 3 : column == 2) for (i = 1; i <= size; i++) value[column, i] = $column
+        if (has_places && column > 2 && column % 8 == 2) unpack_isoforms(column, size)
+        else if (has_places ? column % 8 == 3 : column == 2) for (i = 1; i <= size; i++) value[column, i] = $column
         else unpack_list(column, size)
     }
     for (i = 1; i <= size; i++) {

@@ -35,11 +35,7 @@ impl Track {
     /// Stretches without coverage are left out.
     pub fn write(&self, sample: &str, genes: &Genes, depths: &[(usize, Depth)], mut out: impl Write) -> io::Result<()> {
         let sample = sample.replace(|letter: char| !letter.is_alphanumeric() && !" .-".contains(letter), "_");
-        writeln!(
-            out,
-            "track type=bedGraph name=\"{sample} {0}\" description=\"{sample}: {0} fragment ends per nt\"",
-            self.name
-        )?;
+        writeln!(out, "track type=bedGraph name=\"{sample} {0}\" description=\"{sample}: {0} coverage\"", self.name)?;
         write_chunks(out, depths.len(), 4096, |range| {
             let mut text = Vec::new();
             for (contig, depth) in &depths[range] {

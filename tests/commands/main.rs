@@ -8,6 +8,7 @@ mod estimation;
 mod examples;
 mod gff3;
 mod labels;
+mod long_reads;
 mod manual;
 mod matrix;
 mod merge;

@@ -12,6 +12,9 @@ use crate::reference::{Position, Span};
 /// BBMap writes introns as deletions. The shortest introns, those of ciliates, have 15 bases.
 const SHORTEST_INTRON: u64 = 15;
 
+/// The ends of longer reads are noisy by nature, and left as they were aligned.
+const LONGEST_CLIPPED: u64 = 600;
+
 /// What a CIGAR says beside its blocks.
 #[derive(Default)]
 pub struct Shape {
@@ -53,11 +56,13 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
             Kind::HardClip => shape.clipped += length,
             Kind::Skip | Kind::Deletion | Kind::Pad => {}
         }
-        ends.add(kind, length, end);
+        if shape.bases <= LONGEST_CLIPPED {
+            ends.add(kind, length, end);
+        }
     }
     ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
     close(start, end);
-    if let Some(kept) = ends.kept() {
+    if let Some(kept) = ends.kept().filter(|_| shape.bases <= LONGEST_CLIPPED) {
         clip(blocks, first, Span::new(kept.start as u32, kept.end.min(end) as u32));
     }
     Ok(shape)

@@ -142,7 +142,7 @@ impl<'a> Fitter<'a> {
         let mut posterior = solved.posterior();
         posterior.refine(&self.prior);
         let uncertainty = (extras.details || extras.replicates > 0).then(|| posterior.uncertainty());
-        let levels = posterior.select(&self.prior);
+        let levels = if knob!("ML", 0.0) > 0.0 { solved.levels.clone() } else { posterior.select(&self.prior) };
         let Solved { mut fit, problem, is_unsettled, .. } = solved;
         let isoforms: Vec<usize> = fit.layout.rnas.iter().filter_map(|rna| rna.isoform).collect();
         let counts = allocate(&problem, &levels);

@@ -7,9 +7,11 @@ use crate::model::assumptions::long::{OWN_ENDS, OWN_ENDS_READS};
 use crate::reference::grid::long::FINE_STEP;
 use crate::solve::Problem;
 
-/// Rounds for the decays, which hardly depend on how a gene's reads are shared; and for the poly(A) sites.
+/// Rounds for the decays, which hardly depend on how a gene's reads are shared; for the reads under the library's
+/// curves, since an isoform that holds reads by chance would keep them as its own sites; and for those sites.
 const DECAY_ROUNDS: usize = 4;
-const SITE_ROUNDS: usize = 20;
+const USUAL_ROUNDS: usize = 30;
+const SITE_ROUNDS: usize = 10;
 /// Those end once no RNA's reads move by more than this share of their standard deviation.
 const SETTLED: f64 = 0.02;
 /// An entry with less than this share of its row's greatest weight is left out.
@@ -83,7 +85,7 @@ impl Fit {
         }
         let others = (self.reads[entry.rna as usize] - own).max(0.0);
         let here = (self.ends[entry.step as usize] - OWN_STEP * own).max(0.0) / f64::from(FINE_STEP);
-        terms.five * (usual + self.own_ends * (here - others * usual) / (others + OWN_ENDS_READS))
+        terms.five * (usual + self.own_ends * (here - others * usual) / (others + knob!("ALPHA", OWN_ENDS_READS)))
     }
 
     /// One round of expectation and maximisation. Says whether the reads have settled.
@@ -154,13 +156,13 @@ impl Fit {
 
     /// From now on each isoform's 3' ends also follow one another.
     pub fn find_sites(&mut self, curves: &Curves) {
-        self.share_out();
-        self.own_ends = if curves.has_three() { OWN_ENDS } else { 0.0 };
+        (0..knob!("PRE", USUAL_ROUNDS as f64) as usize).any(|_| self.share_out());
+        self.own_ends = if curves.has_three() { knob!("KAPPA", OWN_ENDS) } else { 0.0 };
     }
 
     pub fn settle(&mut self, curves: &Curves) {
         self.find_sites(curves);
-        (0..SITE_ROUNDS).any(|_| self.share_out());
+        (0..knob!("ROUNDS", SITE_ROUNDS as f64) as usize).any(|_| self.share_out());
     }
 
     /// With the sites held. A level is an RNA's reads.

@@ -46,7 +46,7 @@ struct Strands {
 
 impl Learnable for Strands {
     fn fields(&mut self) -> impl IntoIterator<Item = Field<'_>> {
-        [("sense_share".into(), 0.0..=1.0, &mut self.sense_share)]
+        [("sense".into(), 0.0..=1.0, &mut self.sense_share)]
     }
 }
 
