@@ -41,6 +41,37 @@ fn a_saved_curve_serves_another_library() {
 }
 
 #[test]
+fn a_region_gets_the_counts_that_it_has_in_its_library() {
+    for reads in ["", "--single-end --unstranded"] {
+        let folder = Folder::new();
+        folder.output(&format!(
+            r#"simulate --out . --genes 120 --fragments 40000 --scenario realistic {reads} > reads.sam
+               nurd-count -a annotation.gtf reads.sam > sample.nurd
+               nurd-lbc sample.nurd | grep -E '^(gbc|learned)' > curve.tsv
+               nurd-solve --annotation sample.nurd > annotation.tsv
+               cp "$NURD"/examples/swaps/saved-curve.awk ."#
+        ));
+        // The loci of the first twenty isoforms, with the 1 kb around them that the manual asks for.
+        let loci = folder.output("sed -n 2,21p annotation.tsv | cut -f 1,6");
+        let (ids, loci): (Vec<_>, Vec<_>) = loci.lines().map(|row| row.split_once('\t').unwrap()).unzip();
+        let contig = loci[0].split(':').next().unwrap();
+        let ends = loci.iter().map(|locus| locus.strip_prefix(contig).unwrap().split('-').next_back().unwrap());
+        let end = ends.map(|end| end.parse::<u32>().unwrap()).max().unwrap() + 1000;
+        folder.output(&format!(
+            r#"awk '/^@/ || $3 == "{contig}" && $4 < {end}' reads.sam | nurd-count -a annotation.gtf > region.nurd"#
+        ));
+        let [whole, borrowed, alone] =
+            ["cat sample.nurd", "awk -v curve=curve.tsv -f saved-curve.awk region.nurd", "cat region.nurd"].map(|pipe| {
+                let table = folder.output(&format!("{pipe} | nurd-solve"));
+                let columns = ["expected_count", "effective_length", "IsoPct"].map(|name| column(&table, name));
+                Vec::from_iter(ids.iter().map(|&id| columns.each_ref().map(|column| column[id])))
+            });
+        assert_eq!(borrowed, whole);
+        assert!(whole.iter().zip(alone).any(|(whole, alone)| (whole[0] - alone[0]).abs() > 1.0));
+    }
+}
+
+#[test]
 fn awk_fits_the_local_curves() {
     let (folder, swapped) = (library(), "nurd-gbc --model mn-urd counts | awk -f structure.awk -f local-curve.awk");
     let [theirs, ours] =

@@ -61,11 +61,11 @@ impl Folder {
     }
 }
 
-/// A numeric column of a table with a header, by the values of its first column.
+/// A numeric column of a table with a header, by the values of its first column. `NA` is NaN.
 pub fn column(table: &str, name: &str) -> BTreeMap<String, f64> {
     let mut rows = table.lines().map(|line| line.split('\t').collect::<Vec<_>>());
     let index = rows.next().unwrap().iter().position(|&title| title == name).unwrap();
-    rows.map(|row| (row[0].to_string(), row[index].parse().unwrap())).collect()
+    rows.map(|row| (row[0].to_string(), row[index].replace("NA", "NaN").parse().unwrap())).collect()
 }
 
 /// The `class`, `cell`, `window` or `junction` rows of a stream with one item in each, as docs/stream.md unpacks them.

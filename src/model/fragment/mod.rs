@@ -11,5 +11,7 @@ mod posterior;
 mod protocol;
 mod shares;
 mod tables;
+#[cfg(test)]
+mod tests;
 
 pub use library::Library;

@@ -4,6 +4,8 @@ mod levels;
 mod marginal;
 mod prior;
 mod propagation;
+#[cfg(test)]
+mod tests;
 mod twins;
 mod uncertainty;
 

@@ -1,7 +1,24 @@
 //! The curves that the default model fits, and those that a user hands it.
 
+use std::ops::RangeInclusive;
+
+use rand::RngExt;
+
 use super::assert_near;
 use super::library::{COUNT, Library, Reads, Solved};
+use super::sequencer::on_seeds;
+use crate::support::rows;
+
+/// Asserts that an axis has knots in a range, and that their weights over the `truth` are alike to within a `fold`.
+#[track_caller]
+fn assert_shape(stream: &str, axis: &str, range: RangeInclusive<f64>, truth: impl Fn(f64) -> f64, fold: f64) {
+    let knots = rows(stream, "gbc").into_iter().filter(|row| row[0] == axis);
+    let knots = knots.map(|row| [row[1], row[2]].map(|number| number.parse::<f64>().unwrap()));
+    let mut folds: Vec<_> = knots.filter(|[at, _]| range.contains(at)).map(|[at, weight]| weight / truth(at)).collect();
+    folds.sort_by(f64::total_cmp);
+    println!("{axis} {}", folds[folds.len() - 1] / folds[0]);
+    assert!(folds.len() >= 5 && folds[folds.len() - 1] < fold * folds[0], "{axis}: {folds:?}");
+}
 
 #[test]
 fn empty_annotated_tails_do_not_bend_the_global_curve() {
@@ -12,17 +29,39 @@ fn empty_annotated_tails_do_not_bend_the_global_curve() {
             library.isoform(&id, &id, &[(start, start + 3999)]).even(&[(start, start + 1999)], 400);
         }
         let stream = library.flat_genes(35, 400).folder().output(&format!("{COUNT} | nurd-gbc"));
-        for axis in ["bin", "tail"] {
-            let rows = crate::support::rows(&stream, "gbc").into_iter().filter(|row| row[0] == axis);
-            // Knots in the last 300 nt also tell of fragment lengths, and no read lies past 4 kb.
-            let inner = rows.filter(|row| axis == "bin" || (300.0..=4000.0).contains(&row[1].parse::<f64>().unwrap()));
-            let mut weights: Vec<f64> = inner.map(|row| row[2].parse().unwrap()).collect();
-            weights.sort_by(f64::total_cmp);
-            let range = weights.last().zip(weights.first()).map_or(1.0, |(most, least)| most / least);
-            assert!(range < 1.3, "{reads:?} {axis}: {weights:?}");
-        }
-        assert!(stream.contains("\ngbc\t"));
+        // Knots in the last 300 nt also tell of fragment lengths, and no read lies past 4 kb.
+        assert_shape(&stream, "tail", 300.0..=4000.0, |_| 1.0, 1.3);
+        assert_shape(&stream, "bin", 1.0..=10.0, |_| 1.0, 1.3);
     }
+}
+
+#[test]
+fn the_tail_axis_is_the_true_decay() {
+    for (paired, intact) in [(true, 800.0), (true, 3000.0), (false, 1500.0)] {
+        on_seeds(|mut it| {
+            (it.paired, it.intact) = (paired, intact);
+            let stream = it.background(300).library.folder().output(&format!("{COUNT} | nurd-gbc"));
+            assert_shape(&stream, "tail", 250.0..=2400.0, |distance| (-distance / intact).exp(), 1.25);
+            assert_shape(&stream, "bin", 1.0..=10.0, |_| 1.0, 1.01);
+        });
+    }
+}
+
+#[test]
+fn the_bin_axis_is_the_true_hump() {
+    let hump = |bin: f64| (-(bin - 5.5).powi(2) / 16.0).exp();
+    on_seeds(|mut it| {
+        for (rna, level) in it.genes(100) {
+            for cut in it.cuts(&rna, 3.0 * level) {
+                if it.random.random_bool(hump(0.5 + 5.0 * f64::from(cut.0 + cut.1) / f64::from(rna.length()))) {
+                    it.fragment(&[&rna], cut);
+                }
+            }
+        }
+        let stream = it.library.folder().output(&format!("{COUNT} | nurd-gbc"));
+        assert_shape(&stream, "bin", 2.0..=9.0, hump, 1.25);
+        assert_shape(&stream, "tail", 0.0..=20_000.0, |_| 1.0, 1.01);
+    });
 }
 
 /// Solves with these rows in the stream. They are written with spaces for tabs.

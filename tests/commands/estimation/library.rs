@@ -126,7 +126,7 @@ impl Solved {
 }
 
 /// The position and CIGAR of the read that starts `offset` nt into an RNA.
-fn aligned(exons: Exons, offset: u32) -> (u32, String) {
+pub fn aligned(exons: Exons, offset: u32) -> (u32, String) {
     let (mut blocks, mut before) = (Vec::new(), 0);
     for &(start, end) in exons {
         let after = before + end - start + 1;

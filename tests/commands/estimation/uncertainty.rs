@@ -1,6 +1,6 @@
 //! `--details` and the inferential replicates under the default model.
 
-use super::assert_near;
+use super::{assert_near, assert_within};
 use super::library::{COUNT, Library, Reads};
 use crate::support::{Folder, column};
 
@@ -102,4 +102,35 @@ fn details_and_replicates_leave_the_table_as_it_is() {
     let folder = library();
     let with_extras = folder.output("nurd-solve --details details.tsv --salmon out --bootstraps 5 counts");
     assert_eq!(with_extras, folder.output("nurd-solve counts"));
+}
+
+#[test]
+fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
+    for seed in [1, 2] {
+        let folder = Folder::new();
+        let details = folder.output(&format!(
+            "simulate --out . --genes 200 --fragments 60000 --scenario realistic --seed {seed} > reads.sam
+             nurd-count -a annotation.gtf reads.sam | nurd-lbc > counts
+             nurd-solve --details details.tsv counts > table.tsv; cat details.tsv"
+        ));
+        let [counts, errors] = ["expected_count", "standard_error"].map(|name| column(&details, name));
+        let truth = column(&folder.output("cat truth.tsv"), "fragments");
+        let ids = details.lines().skip(1).map(|row| row.split('\t').next().unwrap());
+        let (mut expressed, mut held, mut zeros) = (0.0, 0.0, Vec::new());
+        for (id, mut values) in ids.zip(replicates(&folder, "--bootstraps 200")) {
+            let (mean, deviation) = mean_and_deviation(&values);
+            assert_near(counts[id], mean, 1.5 * deviation + 1.0);
+            assert_near(errors[id], deviation.hypot(counts[id] - mean), 0.5 * errors[id] + 2.0);
+            zeros.extend((counts[id] < 0.01).then_some(mean));
+            if truth[id] + counts[id] >= 1.0 {
+                values.sort_by(f64::total_cmp);
+                expressed += 1.0;
+                held += f64::from((values[4]..=values[195]).contains(&truth[id]));
+            }
+        }
+        let most = zeros.iter().copied().fold(0.0, f64::max);
+        println!("{held} of {expressed}; {} zeros, most {most}", zeros.len());
+        assert!(expressed > 200.0 && zeros.len() > 50 && most < 20.0, "{expressed} {zeros:?}");
+        assert_within(held / expressed, 0.9..=0.995);
+    }
 }

@@ -4,6 +4,8 @@ mod evidence;
 mod profile;
 mod regression;
 mod single;
+#[cfg(test)]
+mod tests;
 
 use rayon::prelude::*;
 

@@ -3,6 +3,8 @@
 mod learn;
 mod settle;
 mod spread;
+#[cfg(test)]
+mod tests;
 pub mod weights;
 
 pub use learn::learn_spread;
