@@ -36,6 +36,7 @@ fn main() -> ExitCode {
         while let Some(argument) = parser.next()? {
             match argument {
                 Long("gene") => request.genes.push(parser.value()?.string()?),
+                Long("pool") => request.pool = Some(parser.value()?.into()),
                 Long("groups") => request.groups = Some(parser.value()?.into()),
                 Long("switches") => request.switches = Some(parser.value()?.into()),
                 Long("top") => request.top = Some(parser.value()?.parse()?),

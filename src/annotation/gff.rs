@@ -66,7 +66,7 @@ struct Last {
 /// The transcripts that an exon or a coding part belongs to.
 #[derive(Default)]
 struct Owners {
-    ids: SmallVec<[Name; 4]>,
+    ids: SmallVec<Name, 4>,
     gene: Name,
     contig: Name,
     /// What the line is if it names no transcript, and `ids` holds its gene or the line's own id.
@@ -141,7 +141,7 @@ impl Parser {
     }
 
     fn owners_of(&mut self, kind: Kind, line: &mut Line, parts: &mut Parts) -> Result<Owners> {
-        let mut ids: SmallVec<_> = SmallVec::new();
+        let mut ids = SmallVec::<_, 4>::new();
         let last = &mut self.last;
         let declared = last.transcript;
         if !line.attributes.parents.is_empty() {

@@ -19,7 +19,7 @@ pub enum Layout {
     Bed12,
 }
 
-type Exons = SmallVec<[Span; 32]>;
+type Exons = SmallVec<Span, 32>;
 
 impl Layout {
     /// Gene ids may be numbers too, so a first column is a bin only if most rows hold their own bin there, or 0, or
@@ -35,7 +35,7 @@ impl Layout {
     }
 
     pub fn parse(self, line: &[u8], parts: &mut Parts) -> Result<()> {
-        let mut row: SmallVec<[&[u8]; 16]> = Columns::of(line).take(16).collect();
+        let mut row: SmallVec<&[u8], 16> = Columns::of(line).take(16).collect();
         let (dialect, width) = match self {
             Self::GenePred => ("genePred", 10),
             Self::Binned => ("genePred with a bin column", 11),

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use super::settings::{ModelName, Options, Settings};
 use crate::data::{Extras, GlobalCurve, Learned, Solution, fragments_per_read, rounded};
@@ -41,18 +41,29 @@ impl<'a> Analysis<'a> {
                 let counts = stream.fragments.as_ref().context(
                     "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
                 )?;
-                Box::new(fragment::Library::new(&stream.genes, counts, settings.fragment_length, &mut learned))
+                Box::new(
+                    fragment::Library::new(&stream.genes, counts, settings.fragment_length, &mut learned)
+                        .with_pool(stream.pool.as_deref()),
+                )
             }
             ModelName::Long => {
                 let counts = stream.fragments.as_ref().context("the long model needs the `long` rows of nurd-count")?;
-                Box::new(long::Library::new(&stream.genes, counts, &mut learned))
+                Box::new(long::Library::new(&stream.genes, counts, stream.pool.as_deref(), &mut learned))
             }
             ModelName::Urd => papers(Variant::Urd),
             ModelName::GnUrd => papers(Variant::GnUrd),
             ModelName::LnUrd => papers(Variant::LnUrd),
             ModelName::MnUrd => papers(Variant::MnUrd { alpha: settings.alpha }),
         };
-        Ok(Self { stream, model, settings, learned, notes })
+        let analysis = Self { stream, model, settings, learned, notes };
+        if stream.pool.is_some() { analysis.for_pool() } else { Ok(analysis) }
+    }
+
+    /// Refuses a model that has no prior for a pool to tell.
+    pub fn for_pool(self) -> Result<Self> {
+        let model = self.settings.model;
+        ensure!(model.needs_classes(), "the model {} stays as published, and knows no pool", model.name());
+        Ok(self)
     }
 
     /// The stream's curve as it stands, or else a fitted one with the digits that a stream holds.

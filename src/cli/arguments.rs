@@ -7,6 +7,7 @@ use anyhow::Result;
 use lexopt::prelude::*;
 
 use super::Options;
+use super::pool::PoolFile;
 use crate::cli::command::{self, bad_usage};
 use crate::io::Input;
 
@@ -16,6 +17,7 @@ macro_rules! model_options_help {
     () => {
         "\
 Model options; later stages follow those that an earlier one recorded:
+      --pool FILE             the study's pool, from nurd-pool
       --model NAME            fragment or long (default: as the reads are), urd, gn-urd, ln-urd or mn-urd
       --alpha A               mn-urd: the global curve's share, 0 to 1 (default 0.5)
       --iterations K          mn-urd, ln-urd: fit the local curves again K times (default 0)
@@ -34,6 +36,7 @@ General options:
 pub struct Arguments {
     pub options: Options,
     pub path: PathBuf,
+    pool: Option<PathBuf>,
     threads: Option<NonZeroUsize>,
 }
 
@@ -43,7 +46,7 @@ impl Arguments {
         mut parser: lexopt::Parser,
         mut own: impl FnMut(&str, &mut lexopt::Parser) -> Result<bool>,
     ) -> Result<Self> {
-        let (mut options, mut path, mut threads) = (Options::default(), None, None);
+        let (mut options, mut path, mut pool, mut threads) = (Options::default(), None, None, None);
         while let Some(argument) = parser.next()? {
             let name = match argument {
                 Long(name) => name.to_string(),
@@ -55,18 +58,23 @@ impl Arguments {
                 Short(_) => return Err(argument.unexpected().into()),
             };
             match &*name {
+                "pool" => pool = Some(parser.value()?.into()),
                 "threads" => threads = Some(parser.value()?.parse()?),
                 _ if options.take(&name, &mut parser)? || own(&name, &mut parser)? => {}
                 _ => return Err(Long(&name).unexpected().into()),
             }
         }
-        Ok(Self { options, path: path.unwrap_or_else(|| "-".into()), threads })
+        Ok(Self { options, path: path.unwrap_or_else(|| "-".into()), pool, threads })
     }
 
     /// Starts the threads and opens the input.
     pub fn start(&self) -> Result<Input> {
         command::use_threads(self.threads)?;
         Input::open(&self.path)
+    }
+
+    pub(super) fn pool(&self) -> Result<Option<PoolFile>> {
+        self.pool.as_deref().map(PoolFile::read).transpose()
     }
 }
 

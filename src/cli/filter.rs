@@ -24,7 +24,9 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
         let untold = arguments.options.model.filter(|_| announced.is_none() && !so_far.meta.contains_key("model"));
         untold.map_or(Ok(()), |model| rows.meta([(*announced.insert("model"), model.name())]))
     };
-    let stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
+    let pool = arguments.pool()?;
+    let mut stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
+    let is_pool_new = pool.map_or(Ok(false), |pool| pool.give_to(&mut stream))?;
 
     let analysis = Analysis::new(&stream, arguments.options)?;
     let global = analysis.global();
@@ -43,6 +45,7 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
     entries.retain(|&key, _| !stream.meta.contains_key(key) && announced != Some(key));
     let write = || {
         rows.meta(entries.iter().map(|(&key, value)| (key, &**value)))?;
+        stream.pool.iter().filter(|_| is_pool_new).try_for_each(|pool| rows.pool(&stream.genes, pool))?;
         rows.learned(&learned.without(&stream.learned))?;
         if let Cow::Owned(fitted) = &global {
             rows.global(fitted)?;

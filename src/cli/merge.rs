@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 
-use crate::cli::command::bad_usage;
 use crate::data::{ExonCounts, add};
 use crate::io::Input;
 use crate::reference::Genes;
@@ -15,10 +14,7 @@ use crate::stream::{CANNOT_WRITE, Stream};
 
 /// `sample` names the sum, whatever the lanes were called.
 pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
-    let mut seen = HashSet::new();
-    if let Some(path) = paths.iter().find(|path| !seen.insert(path.canonicalize().unwrap_or(path.into()))) {
-        return Err(bad_usage(format!("{} is given twice", path.display())));
-    }
+    super::refuse_repeats(paths)?;
     let mut sum: Option<(String, Stream)> = None;
     for path in paths {
         let input = Input::open(path)?;
@@ -28,7 +24,7 @@ pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
             lane.global.is_none() && lane.local.is_none(),
             "{name}: the stream has fitted curves, which do not add up; merge the streams of nurd-count, then fit"
         );
-        lane.learned = Default::default();
+        (lane.learned, lane.pool) = Default::default();
         lane.meta.extend(sample.map(|sample| ("sample".into(), sample.into())));
         match &mut sum {
             Some((first, sum)) => add_lane(sum, lane).with_context(|| format!("{name} cannot be added to {first}"))?,

@@ -1,11 +1,11 @@
 //! `nurd-report`: streams to one page. A few are in memory at a time, and little is kept of each.
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 
+use super::each::each_stream;
+use super::pool::PoolFile;
 use super::{Analysis, Options};
 use crate::cli::command::{bad_usage, note};
 use crate::data::{Coverage, Depth, Extras, Facts, GlobalCurve, Learned, Unit};
@@ -15,8 +15,6 @@ use crate::output::names;
 use crate::report::{self, Choice, Comparison, GeneViews, Groups, Protocol, Sample, Solutions, Study, Switches};
 use crate::stream::Stream;
 
-/// Each stream is worked on in parallel; a second and a third fill the gaps that its serial steps leave.
-const MOST_AT_ONCE: usize = 3;
 /// By default a page draws this many genes in all, but from 2 to 8 for each sample.
 const FIGURES: usize = 300;
 
@@ -28,6 +26,7 @@ pub struct Request {
     pub genes: Vec<String>,
     /// How many of the genes that the correction moves most to draw, for each sample.
     pub top: Option<usize>,
+    pub pool: Option<PathBuf>,
     pub groups: Option<PathBuf>,
     pub switches: Option<PathBuf>,
     pub multiqc: bool,
@@ -40,25 +39,11 @@ pub fn report(command: &str, request: &Request) -> Result<()> {
     let groups = request.groups.as_deref().map(Groups::read).transpose()?;
     let switches = request.switches.as_deref().map(Switches::read).transpose()?;
     let file_names = names::of_files(&request.paths)?;
-    let outcomes: Vec<OnceLock<Result<_>>> = request.paths.iter().map(|_| OnceLock::new()).collect();
-    let next = AtomicUsize::new(0);
-    // Threads of their own, as the pool's would take up further streams whenever they wait.
-    std::thread::scope(|scope| {
-        for _ in 0..rayon::current_num_threads().min(MOST_AT_ONCE) {
-            scope.spawn(|| {
-                while let index = next.fetch_add(1, Relaxed)
-                    && let Some(path) = request.paths.get(index)
-                {
-                    let summary = || summarise(path, &file_names[index], request, switches.as_ref());
-                    if outcomes[index].get_or_init(summary).is_err() {
-                        next.store(request.paths.len(), Relaxed);
-                    }
-                }
-            });
-        }
-    });
-    let outcomes = outcomes.into_iter().filter_map(OnceLock::into_inner);
-    let (mut samples, notes): (Vec<Sample>, Vec<Vec<String>>) = outcomes.collect::<Result<_>>()?;
+    let pool = request.pool.as_deref().map(PoolFile::read).transpose()?;
+    let summary =
+        |index: usize| summarise(&request.paths[index], &file_names[index], request, switches.as_ref(), pool.as_ref());
+    let (mut samples, notes): (Vec<Sample>, Vec<Vec<String>>) =
+        each_stream(&request.paths, summary)?.into_iter().unzip();
 
     let own_names: Vec<String> = samples.iter().map(|sample| sample.name.clone()).collect();
     for ((sample, file_name), notes) in samples.iter_mut().zip(file_names).zip(notes) {
@@ -80,10 +65,12 @@ fn summarise(
     file_name: &str,
     request: &Request,
     switches: Option<&Switches>,
+    pool: Option<&PoolFile>,
 ) -> Result<(Sample, Vec<String>)> {
     let input = Input::open(path)?;
     let input_name = input.name.clone();
-    let stream = Stream::read(input)?;
+    let mut stream = Stream::read(input)?;
+    pool.map(|pool| pool.give_to(&mut stream)).transpose().with_context(|| input_name.clone())?;
     let reads = |gene: usize| {
         stream.exons[gene].exons.iter().flat_map(|(_, reads)| reads.into_array()).fold(0, u64::saturating_add)
     };

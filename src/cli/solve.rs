@@ -61,7 +61,9 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     let fates = outputs.fates.as_deref().map(WholeFile::new).transpose()?;
     let tracks: Vec<WholeFile> = track_paths.iter().map(|path| WholeFile::new(path)).collect::<Result<_>>()?;
     let salmon = outputs.salmon.as_deref().map(SalmonFolder::new).transpose()?;
-    let stream = super::read(input, arguments.options, None)?;
+    let pool = arguments.pool()?;
+    let mut stream = super::read(input, arguments.options, None)?;
+    pool.map(|pool| pool.give_to(&mut stream)).transpose()?;
     if outputs.annotation {
         let loci = Loci::new(&stream.genes)?;
         return whole::to_stdout(|out| annotation::write(&stream.genes, &loci, &stream.order(), out))
@@ -77,6 +79,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
         seed: outputs.seed,
         fates: fates.is_some(),
         depths: !tracks.is_empty(),
+        shares: false,
     };
     let model = analysis.settings.model;
     ensure!(

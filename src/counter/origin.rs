@@ -44,15 +44,15 @@ impl Origins {
 
     /// Shows `visit` the places, and once more each that such an isoform may cover, with its reads a turn further.
     pub fn with_turned<T>(&self, places: &[Place], visit: impl FnOnce(&[Place]) -> T) -> T {
-        let blocks = |contig: usize, read: &Read| -> SmallVec<[Span; 2]> {
+        let blocks = |contig: usize, read: &Read| -> SmallVec<Span, 2> {
             let span = read.span();
             let turn = self.turn(contig, span.start).filter(|&turn| span.end.0 <= turn).unwrap_or(0);
             read.blocks.iter().map(|block| Span { start: block.start + turn, end: block.end + turn }).collect()
         };
         let turned =
             places.iter().map(|it| (blocks(it.contig, &it.read), it.mate.map(|mate| blocks(it.contig, &mate))));
-        let turned: SmallVec<[_; 2]> = turned.collect();
-        let mut all = SmallVec::<[Place; 4]>::from_slice(places);
+        let turned: SmallVec<_, 2> = turned.collect();
+        let mut all = SmallVec::<Place, 4>::from(places);
         for (place, (blocks, mate_blocks)) in places.iter().zip(&turned) {
             let mate = place.mate.zip(mate_blocks.as_ref()).map(|(mate, blocks)| Read { blocks, ..mate });
             if **blocks != *place.read.blocks || mate.map(|it| it.blocks) != place.mate.map(|it| it.blocks) {

@@ -1,5 +1,6 @@
 //! What the models find.
 
+use super::pool::{Form, Share};
 use crate::reference::{Position, Span};
 
 #[derive(Default)]
@@ -10,6 +11,8 @@ pub struct Solution {
     pub fates: Vec<GeneFates>,
     /// Where asked for: each with its contig.
     pub depths: Vec<(usize, Depth)>,
+    /// Where asked for, and then in place of all else: of the forms of expressed genes.
+    pub shares: Vec<(Form, Share)>,
 }
 
 /// What a model finds for one isoform.
@@ -47,6 +50,7 @@ pub struct Extras {
     pub details: bool,
     pub fates: bool,
     pub depths: bool,
+    pub shares: bool,
     pub replicates: usize,
     pub seed: u64,
 }

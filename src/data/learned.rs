@@ -23,7 +23,8 @@ impl Learned {
     pub fn get_or_learn<T: Learnable>(&mut self, learn: impl FnOnce() -> T) -> T {
         let mut value = T::default();
         if !value.fields().into_iter().all(|(name, ..)| self.0.contains_key(&*name)) {
-            value = learn();
+            let mut fresh = learn();
+            value.fields().into_iter().zip(fresh.fields()).for_each(|(field, fresh)| *field.2 = *fresh.2);
         }
         for (name, range, number) in value.fields() {
             let allowed = |number: f64| number.clamp(*range.start(), *range.end());

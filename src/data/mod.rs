@@ -5,6 +5,7 @@ mod curves;
 mod estimates;
 mod fates;
 mod learned;
+mod pool;
 mod rounding;
 
 pub use counts::*;
@@ -12,4 +13,5 @@ pub use curves::*;
 pub use estimates::*;
 pub use fates::*;
 pub use learned::*;
+pub use pool::*;
 pub use rounding::*;

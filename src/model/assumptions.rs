@@ -155,3 +155,16 @@ pub mod prior {
     /// That chance is halved for a level with this many fragments on average, which a study would miss as a switch.
     pub const MUCH_AT_STAKE: f64 = 20.0;
 }
+
+/// What the samples of a study share.
+pub mod pool {
+    /// However like its study a library is, one isoform in so many goes its own way.
+    pub const MOST_TRUST: f64 = 0.995;
+    /// From this many fragments that each tell their isoform, a gene's shares are known about as well as they vary
+    /// between individuals, and a deeper sample has little more say.
+    pub const AMPLE: f64 = 100.0;
+    /// Samples share the faults that make an isoform seem present or absent, so they count as at most this many.
+    pub const MOST_WITNESSES: f64 = 3.0;
+    /// A share whose variance is more than this times its mean's square is taken to be 0 in some samples.
+    pub const MOST_VARIATION: f64 = 0.7;
+}

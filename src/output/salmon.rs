@@ -121,7 +121,7 @@ fn annotation_hash(Table { genes, order, .. }: &Table) -> String {
     for isoform in order.iter().map(|&isoform| &genes.isoforms[isoform]) {
         let gene = &genes.genes[isoform.gene];
         bytes.clear();
-        bytes.extend(isoform.id.bytes().chain([b'\t']).chain(genes.contigs[gene.contig].bytes()));
+        bytes.extend(isoform.id.bytes().chain(*b"\t").chain(genes.contigs[gene.contig].bytes()));
         bytes.extend([b'\t', gene.strand as u8]);
         bytes.extend(isoform.exons.iter().flat_map(|exon| [exon.start.0, exon.end.0]).flat_map(u32::to_le_bytes));
         hash.update(&bytes);

@@ -18,7 +18,7 @@ pub struct Saved {
 
 pub struct Row<'a> {
     pub line: usize,
-    pub cells: SmallVec<[&'a str; 8]>,
+    pub cells: SmallVec<&'a str, 8>,
 }
 
 impl Saved {

@@ -1,6 +1,6 @@
 //! A gene's isoforms under its coverage in one sample, with their percentages with and without correction.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::comparison::{GeneView, IsoformView, Shares};
 use super::svg::{self, CORRECTED, GREY, UNCORRECTED};
@@ -12,7 +12,7 @@ const FULL_BAR: f64 = 155.0;
 const ROW: f64 = 27.0;
 
 /// Shows up to `most` isoforms: the largest, and the others that reach `least` percent.
-pub fn draw(gene: &GeneView, sample: &str, most: usize, least: f64) -> Markup {
+pub fn draw(gene: &GeneView, sample: &str, most: usize, least: f64) -> Html {
     let mut drawn: Vec<&IsoformView> = gene.isoforms.iter().collect();
     drawn.sort_by(|a, b| b.shares.larger().total_cmp(&a.shares.larger()));
     let hidden = drawn.split_off(drawn.partition_point(|isoform| isoform.shares.larger() >= least).clamp(1, most));
@@ -51,7 +51,7 @@ pub fn draw(gene: &GeneView, sample: &str, most: usize, least: f64) -> Markup {
     svg::figure(&format!("{} in {sample}", gene.shift.name()), WIDTH, height, content)
 }
 
-fn bars(shares: Shares, per_point: f64, y: f64) -> Markup {
+fn bars(shares: Shares, per_point: f64, y: f64) -> Html {
     html! {
         @for (percent, colour, y) in [(shares.plain, UNCORRECTED, y - 5.5), (shares.corrected, CORRECTED, y + 5.5)] {
             @let end = BARS + (per_point * percent).max(1.0);

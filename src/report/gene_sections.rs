@@ -1,6 +1,6 @@
 //! The page's sections on genes: the switches between groups, and what the correction did in each sample.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::comparison::{ENOUGH_FRAGMENTS, GeneView, gene_name};
 use super::correction::LARGE_SHIFT;
@@ -11,7 +11,7 @@ use super::{gene_figure, group_figure, usage_figure};
 
 const LISTED_SWITCHES: usize = 100;
 
-pub fn by_group(study: &Study) -> Markup {
+pub fn by_group(study: &Study) -> Html {
     let first = &study.members[0].sample.genes;
     let asked = first.asked.iter().filter(|view| !first.switched.iter().any(|other| other.is_like(view)));
     let asked: Vec<&GeneView> = asked.filter(|_| !study.groups.is_empty()).collect();
@@ -31,7 +31,7 @@ pub fn by_group(study: &Study) -> Markup {
     }
 }
 
-fn summary(switches: &Switches) -> Markup {
+fn summary(switches: &Switches) -> Html {
     let (changed, drawn) = (switches.changed().len(), switches.drawn().len());
     html! {
         p {
@@ -46,7 +46,7 @@ fn summary(switches: &Switches) -> Markup {
     }
 }
 
-fn list(changed: &[Switch]) -> Markup {
+fn list(changed: &[Switch]) -> Html {
     let listed = &changed[..changed.len().min(LISTED_SWITCHES)];
     html! {
         details .switches {
@@ -66,7 +66,7 @@ fn list(changed: &[Switch]) -> Markup {
     }
 }
 
-pub fn by_sample(study: &Study) -> Markup {
+pub fn by_sample(study: &Study) -> Html {
     let mut asked: Vec<&str> = Vec::new();
     for view in study.samples().flat_map(|sample| &sample.genes.asked) {
         asked.extend(Some(view.shift.id.as_str()).filter(|id| !asked.contains(id)));
@@ -85,7 +85,7 @@ pub fn by_sample(study: &Study) -> Markup {
     }
 }
 
-fn correction(Sample { name, genes, .. }: &Sample) -> Markup {
+fn correction(Sample { name, genes, .. }: &Sample) -> Html {
     let correction = &genes.correction;
     html! {
         // All the isoforms that fit on a slide or two.

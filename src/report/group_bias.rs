@@ -1,6 +1,6 @@
 //! Tells whether the groups differ in their libraries' biases, which can pass for a switch.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::curves;
 use super::study::{Group, Study};
@@ -34,7 +34,7 @@ const BIASES: [Bias; 2] = [
     },
 ];
 
-pub fn verdict(study: &Study) -> Markup {
+pub fn verdict(study: &Study) -> Html {
     if study.groups.len() < 2 {
         return html! {};
     }

@@ -1,6 +1,6 @@
 //! A gene across a study's groups: each group's coverage, the isoforms, and their usage in each sample.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::comparison::{GeneView, IsoformView};
 use super::study::{Group, Study};
@@ -36,7 +36,7 @@ impl Side<'_> {
 }
 
 /// `gene` is any sample's view of it.
-pub fn draw(study: &Study, gene: &GeneView) -> Markup {
+pub fn draw(study: &Study, gene: &GeneView) -> Html {
     let side = |group| {
         let samples = study.samples_of(group).filter_map(|sample| {
             let view = sample.genes.switched.iter().chain(&sample.genes.asked).find(|view| view.is_like(gene))?;
@@ -112,7 +112,7 @@ fn main_isoforms<'a>(gene: &'a GeneView, sides: &[Side], switch: Option<&Switch>
 }
 
 /// Each group's is scaled to its own mean, so that usage shows and not expression.
-fn coverage(track: &Track, sides: &[Side]) -> Markup {
+fn coverage(track: &Track, sides: &[Side]) -> Html {
     let profile = |side: &Side| {
         let views: Vec<&GeneView> = side.samples.iter().map(|&(_, view)| view).collect();
         (track.profile(&views, |cell| cell.observed).relative(), side.group.colour)
@@ -127,7 +127,7 @@ fn coverage(track: &Track, sides: &[Side]) -> Markup {
 }
 
 /// A strip for each group, with a dot for each sample and a bar at their mean.
-fn dots(sides: &[Side], id: &str, middle: f64) -> Markup {
+fn dots(sides: &[Side], id: &str, middle: f64) -> Html {
     html! {
         @for (index, side) in sides.iter().enumerate() {
             @let y = middle + STRIP * (index as f64 - (sides.len() - 1) as f64 / 2.0);
@@ -143,7 +143,7 @@ fn dots(sides: &[Side], id: &str, middle: f64) -> Markup {
     }
 }
 
-fn test(change: &IsoformChange, y: f64) -> Markup {
+fn test(change: &IsoformChange, y: f64) -> Html {
     let is_clear = change.padj.is_some_and(|padj| padj < FDR);
     html! {
         g fill=[is_clear.then_some(INK)] font-weight=[is_clear.then_some("bold")] {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::metrics::METRICS;
 use super::sample::Protocol;
@@ -10,7 +10,7 @@ use super::study::{Member, Study};
 use super::svg::{self, GREY, MUTED, PALETTE};
 use crate::data::FragmentFate;
 
-pub fn draw(study: &Study) -> Markup {
+pub fn draw(study: &Study) -> Html {
     let counted = study.samples().flat_map(|sample| &sample.fates).filter(|&(_, &count)| count > 0);
     let mut unlisted: BTreeSet<&str> = counted.map(|(fate, _)| fate.as_str()).collect();
     let known = FragmentFate::ALL.into_iter().map(|(fate, name, words)| (name, words, colour(fate)));
@@ -44,7 +44,7 @@ pub fn draw(study: &Study) -> Markup {
     }
 }
 
-fn swatch(colour: &str) -> Markup {
+fn swatch(colour: &str) -> Html {
     html! { i .swatch style={ "background:" (colour) } {} }
 }
 

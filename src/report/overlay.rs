@@ -1,6 +1,6 @@
 //! One line for each sample, on common axes.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::svg::{self, GREY, MUTED, PALETTE, Pixel, RULE};
 
@@ -29,7 +29,7 @@ pub struct Overlay<'a> {
 }
 
 impl Overlay<'_> {
-    pub fn draw(&self) -> Markup {
+    pub fn draw(&self) -> Html {
         let points = || self.lines.iter().flat_map(|line| &line.points);
         if points().next().is_none() {
             return html! {};

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{DOCTYPE, Html, html};
 
 use super::curves::{self, PANELS, Panel};
 use super::metrics::METRICS;
@@ -18,7 +18,7 @@ pub fn write(study: &Study, mut out: impl Write) -> io::Result<()> {
     out.write_all((page(study).into_string() + "\n").as_bytes())
 }
 
-fn page(study: &Study) -> Markup {
+fn page(study: &Study) -> Html {
     let subject = match &study.members[..] {
         [member] => member.sample.name.clone(),
         members => format!("{} samples", members.len()),
@@ -32,7 +32,7 @@ fn page(study: &Study) -> Markup {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 link rel="icon" href="data:,";
                 title { "NURD report: " (subject) }
-                style { (PreEscaped(include_str!("report.css"))) }
+                style { (Html::from_already_escaped_const(include_str!("report.css"))) }
                 noscript { style { "section.genes { display: block } .picker, .save { display: none }" } }
             }
             body {
@@ -44,13 +44,13 @@ fn page(study: &Study) -> Markup {
                 (library_table::draw(study))
                 (bias(study))
                 (gene_sections::by_sample(study))
-                script type="module" { (PreEscaped(include_str!("report.js"))) }
+                script type="module" { (Html::from_already_escaped_const(include_str!("report.js"))) }
             }
         }
     }
 }
 
-fn headlines(study: &Study) -> Markup {
+fn headlines(study: &Study) -> Html {
     let mut models: Vec<&str> = study.samples().map(|sample| sample.model).collect();
     models.sort_unstable();
     models.dedup();
@@ -70,7 +70,7 @@ fn headlines(study: &Study) -> Markup {
     }
 }
 
-fn bias(study: &Study) -> Markup {
+fn bias(study: &Study) -> Html {
     let outliers: Vec<&Member> = study.members.iter().filter(|member| member.is_outlier()).collect();
     let is_only_sample = study.members.len() == 1;
     let lengths = Overlay {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 pub const INK: &str = "#1c2733";
 pub const MUTED: &str = "#5f6b78";
@@ -27,13 +27,13 @@ impl fmt::Display for Pixel {
     }
 }
 
-impl maud::Render for Pixel {
-    fn render_to(&self, buffer: &mut String) {
-        let _ = write!(buffer, "{self}");
+impl maud::ToHtml for Pixel {
+    fn append_html_to(&self, output: &mut maud::Output) {
+        let _ = write!(output, "{self}");
     }
 }
 
-pub fn figure(label: &str, width: f64, height: f64, content: Markup) -> Markup {
+pub fn figure(label: &str, width: f64, height: f64, content: Html) -> Html {
     html! {
         figure {
             svg viewBox={ "0 0 " (Pixel(width)) " " (Pixel(height)) } role="img" aria-label=(label) fill=(MUTED)
@@ -43,17 +43,17 @@ pub fn figure(label: &str, width: f64, height: f64, content: Markup) -> Markup {
     }
 }
 
-pub fn heading(x: f64, text: &str) -> Markup {
+pub fn heading(x: f64, text: &str) -> Html {
     html! { text x=(Pixel(x)) y="20" font-size="16" font-weight="bold" fill=(INK) { (text) } }
 }
 
 /// `anchor` is `start`, `middle` or `end`; `y` is the middle of the letters.
-pub fn text(x: f64, y: f64, anchor: &str, text: impl fmt::Display) -> Markup {
+pub fn text(x: f64, y: f64, anchor: &str, text: impl fmt::Display) -> Html {
     html! { text x=(Pixel(x)) y=(Pixel(y + 4.5)) text-anchor=[(anchor != "start").then_some(anchor)] { (text.to_string()) } }
 }
 
 /// A key to colours, in columns of the given width, and its height.
-pub fn legend(entries: &[(&str, &str)], [x, y]: [f64; 2], width: f64, columns: usize) -> (Markup, f64) {
+pub fn legend(entries: &[(&str, &str)], [x, y]: [f64; 2], width: f64, columns: usize) -> (Html, f64) {
     let markup = html! {
         @for (index, (name, colour)) in entries.iter().enumerate() {
             @let (x, y) = (x + (index % columns) as f64 * width, y + (index / columns) as f64 * 19.0);

@@ -1,6 +1,6 @@
 //! A gene laid out from 5' to 3': exons to scale, introns squeezed. What the figures of genes share.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::comparison::{GeneView, IsoformView};
 use super::svg::{self, INK, MUTED, RULE};
@@ -98,7 +98,7 @@ impl<'a> Track<'a> {
     }
 
     /// The rules and labels around coverage whose highest value is `top`.
-    pub fn axes(&self, top: f64, unit: &str) -> Markup {
+    pub fn axes(&self, top: f64, unit: &str) -> Html {
         html! {
             @for value in svg::ticks(0.0, top).into_iter().filter(|&value| value <= top) {
                 path d=(svg::line([LEFT, self.right].map(|x| (x, y(value, top))))) stroke=(RULE) {}
@@ -113,7 +113,7 @@ impl<'a> Track<'a> {
     }
 
     /// An isoform's id and exons.
-    pub fn isoform(&self, IsoformView { id, exons, .. }: &IsoformView, y: f64) -> Markup {
+    pub fn isoform(&self, IsoformView { id, exons, .. }: &IsoformView, y: f64) -> Html {
         let whole = self.edges(exons[0].joined(exons[exons.len() - 1]));
         let boxes: String = exons.iter().map(|&exon| svg::rectangle(self.edges(exon), y - 6.0, 12.0)).collect();
         html! {
@@ -150,7 +150,7 @@ impl Profile {
     }
 
     /// A line over each exon, and a faint one across each intron.
-    pub fn curve(&self, top: f64, class: &str, colour: &str) -> Markup {
+    pub fn curve(&self, top: f64, class: &str, colour: &str) -> Html {
         let start = |columns: &[Column]| (columns[0].from, y(columns[0].value, top));
         let end = |columns: &[Column]| columns.last().map(|last| (last.to, y(last.value, top)));
         let over_exon = |columns: &Vec<Column>| {

@@ -1,6 +1,6 @@
 //! One gene's isoform percentages across a study, with and without correction.
 
-use maud::{Markup, html};
+use maud::{Html, html};
 
 use super::comparison::{GeneView, Shares};
 use super::study::{Member, Study};
@@ -17,7 +17,7 @@ const PANELS: [(f64, &str, Percent); 2] =
 const LABELLED: usize = 48;
 
 /// For a gene id that was asked for.
-pub fn draw(study: &Study, id: &str) -> Markup {
+pub fn draw(study: &Study, id: &str) -> Html {
     let views = study
         .members
         .iter()
@@ -63,7 +63,7 @@ pub fn draw(study: &Study, id: &str) -> Markup {
     svg::figure(&title, WIDTH, (bottom + 24.0).max(TOP + legend_height + 8.0), content)
 }
 
-fn bar(views: &[&GeneView], key: &[(&str, &str)], percent: Percent, at: [f64; 2], height: f64) -> Markup {
+fn bar(views: &[&GeneView], key: &[(&str, &str)], percent: Percent, at: [f64; 2], height: f64) -> Html {
     let isoforms = || views.iter().flat_map(|view| &view.isoforms);
     let [left, top] = at;
     let mut x = left;

@@ -18,12 +18,12 @@ type Slice<'a, T> = (Line, &'a [(Line, T)]);
 /// Finds genes by what rows call them.
 pub struct Directory<'a> {
     genes: &'a Genes,
-    by_id: FxHashMap<&'a str, SmallVec<[usize; 1]>>,
+    by_id: FxHashMap<&'a str, SmallVec<usize, 1>>,
 }
 
 impl<'a> Directory<'a> {
     pub fn new(genes: &'a Genes) -> Self {
-        let mut by_id = FxHashMap::<_, SmallVec<_>>::with_capacity_and_hasher(genes.genes.len(), Default::default());
+        let mut by_id = FxHashMap::<_, SmallVec<_, 1>>::with_capacity_and_hasher(genes.genes.len(), Default::default());
         for (index, gene) in genes.genes.iter().enumerate() {
             by_id.entry(&*gene.id).or_default().push(index);
         }
@@ -50,7 +50,7 @@ impl<'a> Directory<'a> {
     }
 
     pub fn exon_counts(&self, blocks: &[GeneRows]) -> Result<Vec<ExonCounts>> {
-        let mut slices = vec![SmallVec::<[_; 1]>::new(); self.genes.genes.len()];
+        let mut slices = vec![SmallVec::<_, 1>::new(); self.genes.genes.len()];
         for (block, (run, rows)) in blocks.iter().flat_map(|block| block.exons.iter().map(move |run| (block, run))) {
             slices[self.find(block, run, rows[0].0)?[0]].push((block.first_line, rows));
         }
@@ -97,7 +97,7 @@ impl<'a> Directory<'a> {
             counts[gene].exons.binary_search_by_key(&place, |(span, _)| span.start).is_ok()
                 || parts().binary_search_by_key(&place, |part: &Span| part.start).is_ok()
         };
-        let mut slices = vec![SmallVec::<[_; 1]>::new(); counts.len()];
+        let mut slices = vec![SmallVec::<_, 1>::new(); counts.len()];
         for (block, (run, rows)) in blocks.iter().flat_map(|block| block.local.iter().map(move |run| (block, run))) {
             let found = self.find(block, run, rows[0].0)?;
             if let [gene] = *found {

@@ -7,10 +7,10 @@ use super::fields::{Fields, Line, excerpt};
 use super::fragment_rows::{FragmentRows, Scratch};
 use super::gene_rows::GeneRows;
 use super::isoform_rows::IsoformRows;
+use super::pool_rows::PoolRow;
 use crate::data::{Axis, Unit};
 
-const KINDS: &str =
-    "nurd meta tally isoform circular exon bin numbering class long cell window junction length learned gbc lbc end";
+const KINDS: &str = "nurd meta tally isoform circular exon bin numbering class long cell window junction length learned pool usage gbc lbc end";
 
 /// The format version, in the first row. Version 1 has one class or cell in a row, and no windows or junctions.
 pub const VERSION: u64 = 2;
@@ -25,6 +25,7 @@ pub enum Row {
     WithoutBases(u64),
     Global(Axis, f64, f64),
     Learned(String, f64),
+    Pool(PoolRow),
     End,
 }
 
@@ -148,6 +149,7 @@ fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
             Row::Global(axis, knot + 0.0, fields.weight()?)
         }
         b"learned" => Row::Learned(fields.text("name")?.into(), fields.number("value")?),
+        b"pool" | b"usage" => return Ok(PoolRow::parse(kind, fields)?.map(Row::Pool)),
         b"end" => Row::End,
         b"endnurd" => bail!(after_end(true)),
         b"" => bail!("the first column, which names the kind of row, is empty"),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::fields;
-use crate::data::{ExonCounts, FragmentCounts, GlobalCurve, Learned, LocalCurve, Tallies};
+use crate::data::{ExonCounts, FragmentCounts, GlobalCurve, Learned, LocalCurve, Pool, Tallies};
 use crate::reference::Genes;
 
 /// The `meta` row of a library of long reads.
@@ -23,6 +23,8 @@ pub struct Stream {
     /// Absent from streams that have exon counts only.
     pub fragments: Option<FragmentCounts>,
     pub learned: Learned,
+    /// The study that its curves were fitted with, or that it is to be solved against.
+    pub pool: Option<Arc<Pool>>,
     pub global: Option<GlobalCurve>,
     /// One for each gene.
     pub local: Option<Vec<LocalCurve>>,

@@ -13,6 +13,7 @@ use super::fields::Line;
 use super::fragment_rows::{FragmentRows, by_locus, checksum};
 use super::gene_rows::GeneRows;
 use super::isoform_rows::{Isoforms, check_ids_differ};
+use super::pool_rows::PoolRows;
 use super::text::Text;
 use super::write::CANNOT_WRITE;
 use crate::data::{FragmentCounts, FragmentTotals};
@@ -20,7 +21,7 @@ use crate::io::{Input, alongside};
 use crate::reference::loci::Loci;
 
 const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
-const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd` and a version; nurd-count makes one";
+const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd` and a version; nurd-count makes one, and a pool goes to --pool";
 
 /// Receives the stream so far, and whole rows of its text.
 pub type CopyRows<'a> = &'a mut dyn FnMut(&Stream, &[u8]) -> io::Result<()>;
@@ -86,6 +87,7 @@ struct Gathered {
     genes: Vec<GeneRows>,
     fragments: Vec<FragmentRows>,
     totals: FragmentTotals,
+    pool: PoolRows,
     numbering: Option<(Line, String, bool)>,
 }
 
@@ -137,6 +139,7 @@ impl Gathered {
                 let earlier = *self.stream.learned.0.entry(name.clone()).or_insert(value);
                 ensure!(earlier == value, "{name} is {value} here, but {earlier} in an earlier `learned` row");
             }
+            Row::Pool(row) => self.pool.add(line, row)?,
             Row::Global(axis, knot, weight) => {
                 let knots = self.stream.global.get_or_insert_default().axes.entry(axis).or_default();
                 match knots.binary_search_by(|(other, _)| other.total_cmp(&knot)) {
@@ -188,6 +191,7 @@ impl Gathered {
         };
         let (fragments, by_gene) = rayon::join(fragments, by_gene);
         let (fragments, (local, exons)) = (fragments?, by_gene?);
-        Ok(Stream { genes: Arc::new(genes), exons, fragments, local, reordered, ..stream })
+        let pool = self.pool.pool(&genes)?.map(Arc::new);
+        Ok(Stream { genes: Arc::new(genes), exons, fragments, local, pool, reordered, ..stream })
     }
 }

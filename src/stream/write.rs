@@ -10,9 +10,11 @@ use super::block::VERSION;
 use super::contents::Stream;
 use super::fragment_rows::{checksum, write_locus};
 use super::isoform_rows::{write_circular, write_isoform};
+use super::pool_rows::write_pool;
 use super::row_text::Text;
 use crate::data::{
-    Axis, FragmentCounts, FragmentTotals, GlobalCurve, Learned, LocalAxis, LocalCurve, LocusCounts, Oriented, Unit,
+    Axis, FragmentCounts, FragmentTotals, GlobalCurve, Learned, LocalAxis, LocalCurve, LocusCounts, Oriented, Pool,
+    Unit,
 };
 use crate::io::write_chunks;
 use crate::reference::Genes;
@@ -59,6 +61,7 @@ impl Stream {
         })?;
         rows.exons(self)?;
         fragments.into_iter().try_for_each(|fragments| rows.fragments(self, fragments))?;
+        self.pool.iter().try_for_each(|pool| rows.pool(&self.genes, pool))?;
         rows.learned(&self.learned)?;
         self.global.iter().try_for_each(|curve| rows.global(curve))?;
         self.local.iter().try_for_each(|curves| rows.local(&self.genes, curves))?;
@@ -77,6 +80,10 @@ impl<W: Write> Rows<W> {
 
     pub fn learned(&mut self, learned: &Learned) -> io::Result<()> {
         learned.0.iter().try_for_each(|(name, value)| writeln!(self.0, "learned\t{name}\t{value}"))
+    }
+
+    pub fn pool(&mut self, genes: &Genes, pool: &Pool) -> io::Result<()> {
+        write_pool(&mut self.0, genes, pool)
     }
 
     pub fn global(&mut self, curve: &GlobalCurve) -> io::Result<()> {

@@ -171,7 +171,7 @@ impl Batch {
     /// Adds as secondary records those of the places in XA that are as good as the primary one.
     #[inline(never)]
     fn push_alternatives(&mut self, primary: &Record, fields: &Fields, rules: Rules) {
-        let mut others = SmallVec::<[_; 5]>::new();
+        let mut others = SmallVec::<_, 5>::new();
         for other in fields.tags.alternatives() {
             let first_block = self.blocks.len();
             let shape = cigar::walk(cigar::operations(&Cigar::new(other.cigar)), other.position, &mut self.blocks);

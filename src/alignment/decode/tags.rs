@@ -106,7 +106,7 @@ impl<'a> Tags<'a> {
 }
 
 fn parts<const N: usize>(entry: &[u8]) -> Option<[&[u8]; N]> {
-    entry.split_str(",").collect::<smallvec::SmallVec<[_; 6]>>()[..].try_into().ok()
+    entry.split_str(",").collect::<smallvec::SmallVec<_, 6>>()[..].try_into().ok()
 }
 
 impl<'a> Listed<'a> {

@@ -7,14 +7,14 @@ use crate::alignment::decode::MOST_PLACES;
 use crate::alignment::record::{Record, Traits};
 use crate::reference::Span;
 
-pub type Records = SmallVec<[Record; 8]>;
+pub type Records = SmallVec<Record, 8>;
 
 /// The records of the best places, as if the aligner had written only those, with NH and HI.
 ///
 /// A place of both mates beats any of one alone. Reads that have none are each judged on their own.
 pub fn best_places(records: &mut [Record], blocks: &[Span]) -> Records {
     let shared = Traits::of_fragment(records);
-    let mut pairs = SmallVec::<[(Record, Record); 4]>::new();
+    let mut pairs = SmallVec::<(Record, Record), 4>::new();
     let mut add = |first: &Record, second: &Record| pairs.push((*first, *second));
     let lone = join_by_position(join_as_written(records, blocks, &mut add), blocks, &mut add);
 

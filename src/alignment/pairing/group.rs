@@ -11,7 +11,7 @@ fn is_one_fragment(records: &[Record]) -> bool {
     if have_one_suffix(records.iter()) {
         return true;
     }
-    let mut links: SmallVec<[u32; 8]> = side(false).map(|record| record.link).collect();
+    let mut links: SmallVec<u32, 8> = side(false).map(|record| record.link).collect();
     links.sort_unstable();
     have_one_suffix(side(false))
         && have_one_suffix(side(true))

@@ -123,7 +123,7 @@ impl Leftovers {
         }
         // Nothing tells whose each secondary record is, so namesakes each get all the places.
         for _ in 1..group::namesakes(records) {
-            count(&mut Records::from_slice(records));
+            count(&mut Records::from(&*records));
         }
         count(records);
     }

@@ -40,7 +40,7 @@ fn with_several_places(
     let traits = Traits::of_fragment(records);
     let orphan = records.iter().all(|record| record.has_mate() && record.is_second() == records[0].is_second());
     let read = |record: &Record| Read { gc: 0, bases: 0, ..record.read(blocks) };
-    let mut places = SmallVec::<[Place; 4]>::new();
+    let mut places = SmallVec::<Place, 4>::new();
     let mut add = |first: &Record, second: Option<&Record>| {
         if let Some(contig) = annotated[first.contig.index()] {
             places.push(Place { contig, read: read(first), mate: second.map(read) });

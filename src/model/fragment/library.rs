@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::protocol::Protocol;
 use super::shares::Shares;
-use crate::data::{FragmentCounts, Learned};
+use crate::data::{FragmentCounts, Learned, Pool};
 use crate::model::assumptions::surprises::{LINKING_FRAGMENTS, LINKING_SHARE};
 use crate::reference::Genes;
 use crate::reference::loci::Loci;
@@ -22,7 +22,7 @@ const MOST_LINKED_LOCI: usize = 40;
 /// Loci that share so many multi-mapped fragments that they are solved together. Most are a single locus.
 pub struct Cluster {
     /// By their first isoform, which is the same order from either strand.
-    pub loci: SmallVec<[u32; 2]>,
+    pub loci: SmallVec<u32, 2>,
     /// Those of its classes.
     pub fragments: f64,
 }
@@ -31,6 +31,7 @@ pub struct Library<'a> {
     pub genes: &'a Genes,
     pub loci: &'a Loci,
     pub counts: &'a FragmentCounts,
+    pub pool: Option<&'a Pool>,
     pub protocol: Protocol,
     pub shares: Shares,
     /// All loci are in one, in the order of their first.
@@ -49,7 +50,11 @@ impl<'a> Library<'a> {
         let protocol = Protocol::new(genes, counts, fragment_length, learned);
         let shares = Shares::new(genes, counts, &protocol);
         let (clusters, cluster_of) = link(counts, &shares);
-        Self { genes, loci: &counts.loci, counts, protocol, shares, clusters, cluster_of }
+        Self { genes, loci: &counts.loci, counts, pool: None, protocol, shares, clusters, cluster_of }
+    }
+
+    pub fn with_pool(self, pool: Option<&'a Pool>) -> Self {
+        Self { pool, ..self }
     }
 
     pub fn isoforms(&self, cluster: &Cluster) -> impl Iterator<Item = usize> + Clone {

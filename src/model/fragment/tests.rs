@@ -88,7 +88,12 @@ fn brute_force(lone: Lone, fit: &Fit, curve: &GlobalCurve, tilt: f64) -> f64 {
             let along = weight(Axis::Tail, middle) * weight(Axis::Bin, 10.5 - 10.0 * middle / length as f64);
             let ends = [local(Side::Left, left + trim), local(Side::Right, left + size - 1 - trim)];
             let by_cells = if lone.paired { ends[0] * ends[1] } else { 0.5 * (ends[0] + ends[1]) };
-            sum += chance * tip(Axis::Five, five) * tip(Axis::Three, three) * along * by_cells * (tilt * middle / 1e3).exp();
+            sum += chance
+                * tip(Axis::Five, five)
+                * tip(Axis::Three, three)
+                * along
+                * by_cells
+                * (tilt * middle / 1e3).exp();
         }
     }
     sum

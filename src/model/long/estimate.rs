@@ -1,5 +1,6 @@
 //! With the global curve held: each gene's decay, and each isoform's estimate.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -10,8 +11,8 @@ use super::layout::{Layout, Member, Rna};
 use super::library::{Cluster, Library};
 use super::{depths, fates};
 use crate::data::{
-    Depth, Details, Estimate, Extras, Field, GeneFates, GlobalCurve, Learnable, Learned, LocalAxis, LocalCurve,
-    Solution,
+    Depth, Details, Estimate, Extras, Field, Form, GeneFates, GlobalCurve, Learnable, Learned, LocalAxis, LocalCurve,
+    Share, Solution, Usage,
 };
 use crate::model::assumptions::long::{VAGUE_DECAY_SPREAD, VAGUE_GENES};
 use crate::model::assumptions::surprises::SAME_END;
@@ -57,20 +58,30 @@ struct Part {
     estimates: Vec<(usize, Estimate)>,
     fates: BTreeMap<usize, GeneFates>,
     depths: Vec<(usize, Depth)>,
+    shares: Vec<(Form, Share)>,
 }
 
 impl Solved {
-    fn molecules(&self) -> Vec<Molecule> {
+    fn molecules(&self, library: &Library) -> Vec<Molecule> {
         let Layout { rnas, genes, .. } = &self.fit.layout;
+        let pool_of = |gene: &Member| library.pool.filter(|pool| pool.knows(&library.genes.genes[gene.gene].isoforms));
+        let pools: Vec<_> = genes.iter().map(pool_of).collect();
         let molecule = |rna: &Rna| match rna.isoform {
-            Some(_) => Molecule { role: Role::Isoform, gene: Some(rna.gene), siblings: genes[rna.gene].isoforms - 1 },
-            None => Molecule { role: Role::Background, gene: None, siblings: 0 },
+            Some(isoform) => Molecule {
+                role: Role::Isoform,
+                gene: Some(rna.gene),
+                siblings: genes[rna.gene].isoforms - 1,
+                // Reads show their own 3' ends, so an isoform stands for all its forms.
+                usage: pools[rna.gene]
+                    .map(|pool| pool.of_isoform(isoform).iter().map(|it| it.1).fold(Usage::default(), Usage::with)),
+            },
+            None => Molecule { role: Role::Background, gene: None, siblings: 0, usage: None },
         };
         rnas.iter().map(molecule).collect()
     }
 
-    fn posterior(&self) -> Posterior {
-        Posterior::new(&self.problem, &self.levels, &self.molecules())
+    fn posterior(&self, library: &Library) -> Posterior {
+        Posterior::new(&self.problem, &self.levels, &self.molecules(library))
     }
 }
 
@@ -80,13 +91,17 @@ impl<'a> Fitter<'a> {
         let (spread, prior) = Default::default();
         let mut fitter = Self { library, curves: Curves::new(global), spread, prior };
         fitter.spread = learned.get_or_learn(|| fitter.learn_spread());
-        fitter.prior = learned.get_or_learn(|| {
+        let fresh = LazyCell::new(|| {
             let sample = library.sample().into_par_iter();
             Posterior::learn_prior(&mut Vec::from_par_iter(
-                sample.map(|it| fitter.maximise(it, Local::Fitted).posterior()),
+                sample.map(|it| fitter.maximise(it, Local::Fitted).posterior(library)),
             ))
         });
-        fitter
+        let mut prior: Prior = learned.get_or_learn(|| *fresh);
+        if library.pool.is_some() {
+            prior = prior.trusting(learned, || *fresh);
+        }
+        Self { prior, ..fitter }
     }
 
     fn start(&self, cluster: &Cluster) -> Fit {
@@ -139,10 +154,15 @@ impl<'a> Fitter<'a> {
 
     fn estimate(&self, cluster: &Cluster, local: Local, extras: Extras) -> Part {
         let solved = self.maximise(cluster, local);
-        let mut posterior = solved.posterior();
-        posterior.refine(&self.prior);
-        let uncertainty = (extras.details || extras.replicates > 0).then(|| posterior.uncertainty());
-        let levels = if knob!("ML", 0.0) > 0.0 { solved.levels.clone() } else { posterior.select(&self.prior) };
+        let mut posterior = solved.posterior(self.library);
+        if extras.shares {
+            let shares = posterior.shares(&self.prior, &solved.molecules(self.library), &solved.levels);
+            let forms =
+                solved.fit.layout.rnas.iter().map_while(|rna| Some(Form { isoform: rna.isoform? as u32, cut: 0 }));
+            let shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
+            return Part { shares, ..Part::default() };
+        }
+        let (levels, uncertainty) = posterior.conclude(&self.prior, extras);
         let Solved { mut fit, problem, is_unsettled, .. } = solved;
         let isoforms: Vec<usize> = fit.layout.rnas.iter().filter_map(|rna| rna.isoform).collect();
         let counts = allocate(&problem, &levels);
@@ -241,10 +261,11 @@ impl Solver for Fitter<'_> {
         let mut solution = Solution::default();
         solution.estimates.extend((0..library.genes.isoforms.len()).map(|isoform| self.blank(isoform, extras)));
         solution.fates.resize(if extras.fates { library.genes.genes.len() } else { 0 }, GeneFates::default());
-        for Part { estimates, fates, depths } in parts {
+        for Part { estimates, fates, depths, shares } in parts {
             estimates.into_iter().for_each(|(isoform, estimate)| solution.estimates[isoform] = estimate);
             fates.into_iter().for_each(|(gene, part)| solution.fates[gene].add(part));
             solution.depths.extend(depths);
+            solution.shares.extend(shares);
         }
         solution
     }

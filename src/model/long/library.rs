@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::estimate::Fitter;
 use super::global;
 use super::splicing::Splicing;
-use crate::data::{Axis, ClassPlace, Facts, Field, FragmentCounts, GlobalCurve, Learnable, Learned};
+use crate::data::{Axis, ClassPlace, Facts, Field, FragmentCounts, GlobalCurve, Learnable, Learned, Pool};
 use crate::model::assumptions::long::STRANDED;
 use crate::model::assumptions::protocol::MOST_VOTES;
 use crate::model::interface::{Model, Solver};
@@ -24,13 +24,14 @@ const TELLING_READS: u64 = 30;
 /// Loci that share multi-mapped reads. Most are a single locus.
 pub struct Cluster {
     /// Ascending.
-    pub loci: SmallVec<[u32; 2]>,
+    pub loci: SmallVec<u32, 2>,
     pub reads: u64,
 }
 
 pub struct Library<'a> {
     pub(super) genes: &'a Genes,
     pub(super) counts: &'a FragmentCounts,
+    pub(super) pool: Option<&'a Pool>,
     pub(super) splicing: Splicing,
     strands: Strands,
     /// All loci are in one.
@@ -71,10 +72,10 @@ impl Strands {
 }
 
 impl<'a> Library<'a> {
-    pub fn new(genes: &'a Genes, counts: &'a FragmentCounts, learned: &mut Learned) -> Self {
+    pub fn new(genes: &'a Genes, counts: &'a FragmentCounts, pool: Option<&'a Pool>, learned: &mut Learned) -> Self {
         let splicing = learned.get_or_learn(|| Splicing::learn(genes, counts));
         let strands = learned.get_or_learn(|| Strands::learn(genes, counts));
-        let mut library = Self { genes, counts, splicing, strands, clusters: Vec::new(), cluster_of: Vec::new() };
+        let mut library = Self { genes, counts, pool, splicing, strands, clusters: Vec::new(), cluster_of: Vec::new() };
         library.link();
         library
     }

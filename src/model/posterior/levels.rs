@@ -6,8 +6,10 @@ use rustc_hash::FxHashMap;
 use super::marginal::Grid;
 use super::prior::{Prior, Role, Standing};
 use super::propagation::{Component, Level};
+use super::trust::Trust;
 use super::twins::Twins;
 use super::uncertainty::Uncertainty;
+use crate::data::{Extras, Share, Usage};
 use crate::model::assumptions::prior::LEAST_CHANCE;
 use crate::solve::{Partition, Problem};
 
@@ -27,6 +29,8 @@ pub struct Molecule {
     pub gene: Option<usize>,
     /// The other isoforms of its gene.
     pub siblings: u32,
+    /// Nothing without a pool, or where that does not know the gene.
+    pub usage: Option<Usage>,
 }
 
 pub struct Posterior {
@@ -41,7 +45,7 @@ pub struct Posterior {
 impl Posterior {
     /// `levels` maximise the problem's likelihood.
     pub fn new(problem: &Problem, levels: &[f64], molecules: &[Molecule]) -> Self {
-        let (twins, size) = (Twins::new(problem, levels), levels.len());
+        let (twins, size) = (Twins::new(problem, levels, usages_within(molecules)), levels.len());
         let (mut fed, mut partition) = (vec![false; size], Partition::default());
         partition.reset(size);
         for (_, members, _) in problem.rows() {
@@ -57,12 +61,13 @@ impl Posterior {
             gene_levels[head] += levels[level];
         }
         let absent = (0..size).filter(|&level| !fed[level]).filter_map(|level| {
-            let Molecule { role, gene, siblings } = molecules[level];
+            let Molecule { role, gene, siblings, .. } = molecules[level];
             Some(Standing {
                 role,
                 siblings,
                 others: gene_levels[*firsts.get(&gene?)?],
                 exposure: problem.exposures[level],
+                ..Standing::default()
             })
         });
         let absent = absent.collect();
@@ -80,6 +85,8 @@ impl Posterior {
                 siblings,
                 others: heads[level].map_or(0.0, |head| gene_levels[head] / f64::from(siblings + 1)),
                 exposure: problem.exposures[level],
+                own: levels[level],
+                usage: twins.usages[level],
             };
             let gene = heads[level].map(|head| *gene_slots[head].get_or_insert(slot));
             components[home].levels.push(Level::new(level, standing, gene, twins.most_likely[level]));
@@ -96,7 +103,7 @@ impl Posterior {
         Self { twins, components, gene_levels, absent }
     }
 
-    /// By empirical Bayes.
+    /// By empirical Bayes. The general prior is learned without a pool's help.
     pub fn learn_prior(sample: &mut [Self]) -> Prior {
         let mut levels: Vec<f64> = sample.iter().flat_map(|posterior| &posterior.gene_levels).copied().collect();
         levels.sort_by(f64::total_cmp);
@@ -116,23 +123,28 @@ impl Posterior {
             });
             prior = prior.learn(&cases.chain(absent.par_iter().copied()).collect::<Vec<_>>());
         }
-        prior
+        let levels = sample.iter().flat_map(|posterior| &posterior.components).flat_map(|it| &it.levels);
+        let pooled: Vec<_> = levels.filter(|level| level.standing.usage.is_some()).collect();
+        let ratios = pooled.par_iter().map(|level| prior.pool_over_general(level.marginal, level.standing));
+        prior.with(Trust::learn(&ratios.collect::<Vec<_>>()))
     }
 
-    pub fn refine(&mut self, prior: &Prior) {
-        for component in &mut self.components {
-            (0..PASSES).for_each(|_| component.pass(prior, &[0.0; 2]));
-        }
+    /// Also returns the uncertainty, if `extras` need it. That is about the same means, but as wide as the sample's own
+    /// counts leave it: a test of groups would take a pool's help for precision.
+    pub fn conclude(&mut self, prior: &Prior, extras: Extras) -> (Vec<f64>, Option<Uncertainty>) {
+        let is_wanted = extras.details || extras.replicates > 0;
+        let mut own = (is_wanted && prior.trust.0 > 0.0).then(|| self.components.clone());
+        own.iter_mut().for_each(|own| refine(own, &prior.with(Trust::default())));
+        refine(&mut self.components, prior);
+        // Dropping levels would hide the doubt about what to drop.
+        let spreads = own.as_deref().unwrap_or(&self.components);
+        let uncertainty = is_wanted.then(|| Uncertainty::new(self.twins.clone(), &self.components, spreads));
+        self.select(prior);
+        (self.means(), uncertainty)
     }
 
-    /// Take it before [`Self::select`], which would hide the doubt about what to drop.
-    pub fn uncertainty(&self) -> Uncertainty {
-        Uncertainty::new(self.twins.clone(), &self.components)
-    }
-
-    /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept. Returns the
-    /// means of the rest.
-    pub fn select(&mut self, prior: &Prior) -> Vec<f64> {
+    /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept.
+    fn select(&mut self, prior: &Prior) {
         for component in &mut self.components {
             for stage in 0..STAGES {
                 let bar = |sweep| LEAST_CHANCE * f64::from(2 * stage + sweep) / f64::from(2 * STAGES);
@@ -140,8 +152,64 @@ impl Posterior {
             }
             component.pass(prior, &[0.0; 2]);
         }
+    }
+
+    /// In place of [`Self::conclude`]: each level's share of its gene. `counts` are the levels' expected fragments.
+    pub fn shares(&mut self, prior: &Prior, molecules: &[Molecule], counts: &[f64]) -> Vec<Share> {
+        refine(&mut self.components, prior);
+        let (levels, mut genes) = (self.means(), FxHashMap::<_, (f64, f64)>::default());
+        for ((molecule, level), count) in molecules.iter().zip(&levels).zip(counts) {
+            let (total, fragments) = genes.entry(molecule.gene).or_insert((f64::MIN_POSITIVE, 0.0));
+            (*total, *fragments) = (*total + level, *fragments + count);
+        }
+        // Per leader: the variance of its twins' joint share, and the chance that that is above 0.
+        let mut doubts: Vec<_> = levels.iter().map(|&level| (0.0, f64::from(level > 0.0))).collect();
+        for component in &self.components {
+            for (block, covariance) in &component.blocks {
+                let at = |slot: usize| &component.levels[block[slot]];
+                let between = |a, b| covariance[(a, b)] / (at(a).standing.exposure * at(b).standing.exposure);
+                let siblings = |slot| (0..block.len()).filter(move |&other| at(other).gene == at(slot).gene);
+                let with_gene: Vec<f64> = (0..block.len()).map(|a| siblings(a).map(|b| between(a, b)).sum()).collect();
+                for slot in 0..block.len() {
+                    let (level, of_gene) = (at(slot), siblings(slot).map(|it| with_gene[it]).sum::<f64>());
+                    let total = genes[&molecules[level.index].gene].0;
+                    let share = level.mean / level.standing.exposure / total;
+                    let variance = between(slot, slot) - 2.0 * share * with_gene[slot] + share * share * of_gene;
+                    doubts[level.index] = ((variance / total / total).clamp(0.0, 0.25), level.presence);
+                }
+            }
+        }
+        let share = |((molecule, level), &leader): ((&Molecule, &f64), &usize)| {
+            let ((total, fragments), (variance, presence)) = (genes[&molecule.gene], doubts[leader]);
+            let variance = variance / self.twins.sizes[leader].powi(2);
+            Share { mean: level / total, variance, presence, usual_presence: prior.presence(), fragments }
+        };
+        molecules.iter().zip(&levels).zip(&self.twins.leaders).map(share).collect()
+    }
+
+    fn means(&self) -> Vec<f64> {
         self.twins.levels(
             self.components.iter().flat_map(|component| &component.levels).map(|level| (level.index, level.mean)),
         )
     }
+}
+
+fn refine(components: &mut [Component], prior: &Prior) {
+    for component in components {
+        (0..if prior.trust.0 > 0.0 { crate::knob!("PASSES", 2.0) as usize } else { PASSES })
+            .for_each(|_| component.pass(prior, &[0.0; 2]));
+    }
+}
+
+/// The usages as shares of the molecules at hand, which may be only a part of a gene.
+fn usages_within(molecules: &[Molecule]) -> Vec<Option<Usage>> {
+    let mut totals = FxHashMap::<_, f32>::default();
+    for Molecule { gene, usage, .. } in molecules {
+        usage.inspect(|usage| *totals.entry(gene).or_default() += usage.mean());
+    }
+    let within = |Molecule { gene, usage, .. }: &Molecule| {
+        let (usage, total) = (usage.as_ref()?, totals[gene]);
+        (total > 0.0).then(|| Usage { share: usage.share / total, ..*usage })
+    };
+    molecules.iter().map(within).collect()
 }

@@ -1,5 +1,10 @@
 //! What the counts say of one expected count, all others summed out, and what follows from that and a prior.
 
+use nalgebra::Vector3;
+
+/// A slab is integrated this many scales to either side.
+const SLAB_REACH: f64 = 7.0;
+
 /// The log-likelihood `power · ln(x + offset) − rate · x`, for `x` up to `limit`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Marginal {
@@ -18,6 +23,14 @@ pub struct Slab {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub struct Slabs {
+    /// That of following its siblings, and that of leading them.
+    pub general: [Slab; 2],
+    /// That of being as in the study.
+    pub pooled: Option<Slab>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Moments {
     /// The chance of being above 0, and of having given at least one count.
     pub present: f64,
@@ -46,15 +59,32 @@ impl Marginal {
         (self.power / self.rate - self.offset, (self.power + 1.0).sqrt() / self.rate)
     }
 
-    pub fn grid(self) -> Grid {
+    /// The logarithm's range that holds nearly all of it.
+    fn bounds(self) -> (f64, f64) {
         let (Self { power, offset, rate, limit }, (peak, spread)) = (self, self.peak_and_spread());
         let mut high = (peak.max(0.0) + 4.0 * spread).min(limit);
         if peak < 0.0 {
             high = high.min(7.0 / (rate - power / offset));
         }
-        let peak = peak.max(0.0).min(high);
-        let low = (peak - 4.0 * spread).max(high / 100.0).min(high * 0.999);
-        let step = (high / low).ln() / POINTS as f64;
+        ((peak.max(0.0).min(high) - 4.0 * spread).max(high / 100.0).min(high * 0.999), high)
+    }
+
+    pub fn grid(self) -> Grid {
+        let (low, high) = self.bounds();
+        self.grid_over(low, high)
+    }
+
+    /// A grid for a slab that may be much narrower than the likelihood.
+    pub fn grid_for(self, slab: Slab) -> Grid {
+        let ((low, high), reach) = (self.bounds(), (SLAB_REACH * slab.scale).exp());
+        let low = if low > high / 99.0 { low } else { low.min(slab.median / reach.sqrt()) };
+        let (from, to) = (low.max(slab.median / reach), high.min(slab.median * reach));
+        if from < to { self.grid_over(from, to) } else { self.grid_over(low, high) }
+    }
+
+    fn grid_over(self, low: f64, high: f64) -> Grid {
+        let Self { power, offset, rate, limit } = self;
+        let (peak, step) = (self.peak_and_spread().0.clamp(0.0, limit), (high / low).ln() / POINTS as f64);
         let top = peak + offset + 1e-9;
         let value = |x: f64| (power * ((x + offset) / top).ln() - rate * (x - peak)).min(50.0).exp();
         let (ratio, mut x) = (step.exp(), low * (-0.5 * step).exp());
@@ -71,36 +101,55 @@ impl Marginal {
         }
     }
 
-    pub fn posterior(self, slabs: [Slab; 2]) -> Moments {
+    /// The posterior mass above 0, with its moments, and at 0.
+    fn masses(self, grid: &Grid, Slabs { general, pooled }: Slabs) -> (Vector3<f64>, f64) {
+        let sums = grid.sums(&general) + pooled.map_or(Vector3::zeros(), |slab| self.grid_for(slab).sums(&[slab]));
+        (sums, (1.0 - general.iter().chain(&pooled).map(|slab| slab.weight).sum::<f64>()) * grid.at_zero)
+    }
+
+    /// The chance of the counts, but for a factor that no prior changes.
+    pub fn evidence(self, slabs: Slabs) -> f64 {
+        let (sums, absent) = self.masses(&self.grid(), slabs);
+        sums.x + absent
+    }
+
+    pub fn posterior(self, slabs @ Slabs { general, pooled }: Slabs) -> Moments {
         let (peak, spread) = self.peak_and_spread();
-        if peak > 8.0 * spread && peak < self.limit {
+        if peak > 8.0 * spread && peak < self.limit && pooled.is_none() {
             // No prior matters here, so take the one that is flat in the logarithm.
             let mean = peak + 1.0 / self.rate - spread * spread / peak;
             return Moments { present: 1.0, sampled: 1.0, mean, variance: spread * spread };
         }
         let grid = self.grid();
-        let [(below, masses), (also_below, also)] = slabs.map(|slab| grid.masses(slab));
-        let (ratio, mut x) = (grid.step.exp(), (grid.low - 0.5 * grid.step).exp());
-        let (below, least) = (below + also_below + 1e-300, 0.4 * x);
-        let mut sums = [below, below * least, 2.0 * below * least * least];
-        for (one, other) in masses.iter().zip(also) {
-            x *= ratio;
-            let mass = one + other;
-            sums = [sums[0] + mass, sums[1] + mass * x, sums[2] + mass * x * x];
-        }
-        let (mean, absent) = (sums[1] / sums[0], (1.0 - slabs[0].weight - slabs[1].weight) * grid.at_zero);
-        let variance = (sums[2] / sums[0] - mean * mean).max((0.3 * grid.step * mean).powi(2));
+        let ((sums, absent), slabs) = (self.masses(&grid, slabs), || general.iter().chain(&pooled));
+        let mean = sums.y / sums.x;
+        let least = if pooled.is_some() { 0.02 * mean.min(spread) } else { 0.3 * grid.step * mean };
+        let variance = (sums.z / sums.x - mean * mean).max(least * least);
         // An expected count above 0 gives nothing about as often as it lies below the geometric mean of Exp(1).
-        let silent: f64 =
-            slabs.iter().map(|slab| slab.weight / (1.0 + (slab.median / 0.56).powf(1.0 / slab.scale))).sum();
-        let all = sums[0] + absent;
-        Moments { present: sums[0] / all, sampled: (sums[0] - silent * grid.at_zero).max(0.0) / all, mean, variance }
+        let silent: f64 = slabs().map(|slab| slab.weight / (1.0 + (slab.median / 0.56).powf(1.0 / slab.scale))).sum();
+        let all = sums.x + absent;
+        Moments { present: sums.x / all, sampled: (sums.x - silent * grid.at_zero).max(0.0) / all, mean, variance }
     }
 }
 
 impl Grid {
     /// Of a level that is surely 0.
     pub const ZERO: Self = Self { low: 0.0, step: 1.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
+
+    /// The slabs' posterior mass, and that times the expected count and its square.
+    fn sums(&self, slabs: &[Slab]) -> Vector3<f64> {
+        let (ratio, mut sums) = (self.step.exp(), Vector3::zeros());
+        let start = (self.low - 0.5 * self.step).exp();
+        for &slab in slabs {
+            let ((below, masses), mut x, least) = (self.masses(slab), start, 0.4 * start);
+            sums += Vector3::new(1.0, least, 2.0 * least * least) * (below + 1e-300);
+            for mass in masses {
+                x *= ratio;
+                sums += Vector3::new(1.0, x, x * x) * mass;
+            }
+        }
+        sums
+    }
 
     /// The posterior mass that a slab has below the grid, and in each interval.
     pub fn masses(&self, slab: Slab) -> (f64, [f64; POINTS]) {

@@ -6,6 +6,7 @@ mod prior;
 mod propagation;
 #[cfg(test)]
 mod tests;
+mod trust;
 mod twins;
 mod uncertainty;
 

@@ -4,8 +4,9 @@ use std::f64::consts::PI;
 
 use rayon::prelude::*;
 
-use super::marginal::{Grid, Slab};
-use crate::data::{Field, Learnable};
+use super::marginal::{Grid, Marginal, Slab, Slabs};
+use super::trust::Trust;
+use crate::data::{Field, Learnable, Learned, Usage};
 use crate::model::assumptions::prior::*;
 
 const ROUNDS: usize = 10;
@@ -37,6 +38,8 @@ pub struct Prior {
     /// The chances that an expressed isoform uses an early end of each kind.
     novel_end: f64,
     borrowed_end: f64,
+    /// Not among its fields: see [`Self::trusting`].
+    pub(super) trust: Trust,
 }
 
 impl Learnable for Prior {
@@ -61,6 +64,9 @@ pub struct Standing {
     pub siblings: u32,
     pub others: f64,
     pub exposure: f64,
+    /// Its own level, and what the study says of it.
+    pub own: f64,
+    pub usage: Option<Usage>,
 }
 
 /// What cases say of the prior.
@@ -97,7 +103,28 @@ fn variance_of(scale: f64) -> f64 {
 impl Prior {
     pub fn vague(typical: f64) -> Self {
         let (novel_end, borrowed_end) = (VAGUE_NOVEL_END, VAGUE_BORROWED_END);
-        Self { presence: VAGUE_PRESENCE, share: VAGUE_SHARE, scale: 1.0, typical, novel_end, borrowed_end }
+        Self {
+            presence: VAGUE_PRESENCE,
+            share: VAGUE_SHARE,
+            scale: 1.0,
+            typical,
+            novel_end,
+            borrowed_end,
+            trust: Trust::default(),
+        }
+    }
+
+    /// With the trust in a pool that `learned` holds, or else that of the prior which `learn` gives.
+    pub fn trusting(self, learned: &mut Learned, learn: impl FnOnce() -> Self) -> Self {
+        Self { trust: learned.get_or_learn(|| learn().trust), ..self }
+    }
+
+    pub(super) fn with(self, trust: Trust) -> Self {
+        Self { trust, ..self }
+    }
+
+    pub(super) fn presence(&self) -> f64 {
+        self.presence
     }
 
     /// For levels that are all this many times as large.
@@ -105,7 +132,7 @@ impl Prior {
         Self { typical: self.typical * factor, ..self }
     }
 
-    fn usage(&self, role: Role) -> f64 {
+    fn end_chance(&self, role: Role) -> f64 {
         match role {
             Role::NovelEnd => self.novel_end,
             Role::BorrowedEnd => self.borrowed_end,
@@ -113,18 +140,41 @@ impl Prior {
         }
     }
 
-    /// For the expected count: the slab of following and that of leading.
-    pub fn slabs(&self, Standing { role, siblings, others, exposure }: Standing) -> [Slab; 2] {
+    /// For the expected count.
+    pub fn slabs(&self, standing: Standing) -> Slabs {
+        let general = self.general_slabs(standing);
+        let Trust(trust) = self.trust;
+        let Some(Usage { presence, share, spread }) = standing.usage.filter(|_| trust > 0.0) else {
+            return Slabs { general, pooled: None };
+        };
+        let pooled = Slab {
+            weight: trust * f64::from(presence),
+            median: (f64::from(share) * (standing.own + standing.others) * standing.exposure).max(1e-12),
+            scale: (f64::from(spread) / variance_of(1.0).sqrt()).max(0.01),
+        };
+        Slabs {
+            general: general.map(|slab| Slab { weight: (1.0 - trust) * slab.weight, ..slab }),
+            pooled: Some(pooled),
+        }
+    }
+
+    /// How much likelier a level's counts are under the pool alone than under the general prior alone.
+    pub(super) fn pool_over_general(&self, marginal: Marginal, standing: Standing) -> f64 {
+        let [pooled, general] = [1.0, 0.0].map(|trust| marginal.evidence(self.with(Trust(trust)).slabs(standing)));
+        Some(pooled / general).filter(|ratio| ratio.is_finite()).unwrap_or(1.0)
+    }
+
+    fn general_slabs(&self, Standing { role, siblings, others, exposure, .. }: Standing) -> [Slab; 2] {
         let typical = self.typical * if role == Role::Background { BACKGROUND } else { 1.0 };
-        let (siblings, usage) = (f64::from(siblings), self.usage(role));
+        let (siblings, chance) = (f64::from(siblings), self.end_chance(role));
         let leading = GENE_PRESENCE / (siblings + 1.0);
         let has_siblings = siblings > 0.0 || !matches!(role, Role::Isoform | Role::Background);
         let following = (1.0 - leading) * self.presence * f64::from(has_siblings);
         let usual = self.share * others / siblings.max(1.0);
         [
-            Slab { weight: usage * following, median: (usual * exposure).max(1e-12), scale: self.scale },
+            Slab { weight: chance * following, median: (usual * exposure).max(1e-12), scale: self.scale },
             Slab {
-                weight: usage * leading,
+                weight: chance * leading,
                 median: (typical.max(LEAD * others) * exposure).max(1e-12),
                 scale: GENE_SCALE,
             },
@@ -139,11 +189,11 @@ impl Prior {
             let sum = |role, start: Sums| {
                 cases.iter().zip(&found).filter(|it| it.0.1.role == role).map(|it| it.1).fold(start, Sums::plus)
             };
-            let usage = |role| {
+            let chance = |role| {
                 let sums = sum(role, Sums::default());
-                ((sums.present + VAGUE_CASES * vague.usage(role)) / (sums.possible + VAGUE_CASES)).min(1.0)
+                ((sums.present + VAGUE_CASES * vague.end_chance(role)) / (sums.possible + VAGUE_CASES)).min(1.0)
             };
-            (self.novel_end, self.borrowed_end) = (usage(Role::NovelEnd), usage(Role::BorrowedEnd));
+            (self.novel_end, self.borrowed_end) = (chance(Role::NovelEnd), chance(Role::BorrowedEnd));
             let offset = (vague.share / self.share).ln();
             let start = Sums {
                 cases: VAGUE_CASES / vague.presence,
@@ -162,7 +212,7 @@ impl Prior {
     }
 
     fn explain(&self, grid: &Grid, standing: Standing) -> Sums {
-        let slabs = self.slabs(standing);
+        let slabs = self.general_slabs(standing);
         let [(below, masses), (leading_below, leading)] = slabs.map(|slab| grid.masses(slab));
         let weight = slabs[0].weight + slabs[1].weight;
         let low = grid.low - slabs[0].median.ln();
@@ -181,7 +231,7 @@ impl Prior {
             logs: logs / total,
             squares: squares / total,
             present: (following + leading) / total,
-            possible: weight / self.usage(standing.role),
+            possible: weight / self.end_chance(standing.role),
         }
     }
 }

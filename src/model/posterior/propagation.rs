@@ -17,6 +17,7 @@ const LEAST_SITE: f64 = 0.1;
 /// The work is cubic in the levels that are taken together, so more than this go block by block.
 const BLOCK: usize = 512;
 
+#[derive(Clone)]
 pub struct Level {
     /// Its index in the whole problem.
     pub index: usize,
@@ -28,6 +29,8 @@ pub struct Level {
     pub mean: f64,
     /// What the counts said of it in the last sweep.
     pub marginal: Marginal,
+    /// The chance of being above 0.
+    pub presence: f64,
     site: Site,
 }
 
@@ -49,12 +52,13 @@ impl Level {
             gene,
             mean,
             marginal: Marginal::default(),
+            presence: 1.0,
             site: Site { precision, pull: precision * mean },
         }
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Component {
     pub levels: Vec<Level>,
     /// In expected counts: its exposures would all be 1.
@@ -147,10 +151,12 @@ impl Component {
             let rate = (curvature * room - slope).max(0.01 / limit);
             level.marginal = Marginal { power: curvature * room * room, offset: room - centre[slot], rate, limit };
             let own = level.mean / level.standing.exposure;
+            level.standing.own = own;
             level.standing.others = level.gene.map_or(0.0, |gene| (genes[gene] - own).max(0.0));
             let moments = level.marginal.posterior(prior.slabs(level.standing));
 
             let present = moments.present;
+            level.presence = present;
             // Where much would be lost by a wrong guess, a level must be the less likely to be dropped.
             let bar = least_chance / (1.0 + present * moments.mean / MUCH_AT_STAKE);
             let (mean, spread, damping) = match level.standing.role != Role::Background && moments.sampled < bar {

@@ -33,9 +33,10 @@ struct Block {
 }
 
 impl Uncertainty {
-    pub(super) fn new(twins: Twins, components: &[Component]) -> Self {
-        let blocks = components.iter().flat_map(|component| {
-            component.blocks.iter().map(|(levels, covariance)| Block {
+    /// With the means of `components`, and the covariances of `spreads`, which have the same levels.
+    pub(super) fn new(twins: Twins, components: &[Component], spreads: &[Component]) -> Self {
+        let blocks = components.iter().zip(spreads).flat_map(|(component, spread)| {
+            spread.blocks.iter().map(|(levels, covariance)| Block {
                 levels: levels
                     .iter()
                     .map(|&level| &component.levels[level])
@@ -53,13 +54,13 @@ impl Uncertainty {
             let noise = factor * DVector::<f64>::from_fn(factor.nrows(), |_, _| StandardNormal.sample(random));
             levels.iter().enumerate().map(move |(slot, &(index, mean))| (index, mean + noise[slot]))
         });
-        let (Twins { leaders, sizes, .. }, mut levels) = (&self.twins, self.twins.levels(counts));
-        // Between exact twins any split is as likely as another.
+        let (Twins { leaders, sizes, parts, .. }, mut levels) = (&self.twins, self.twins.levels(counts));
+        // Between exact twins any split is as likely as another, but for what a pool says.
         let twins = (0..levels.len()).filter(|&level| sizes[leaders[level]] > 1.0);
         let (shares, mut sums) =
             (twins.map(|level| (level, Exp1.sample(random))).collect::<Vec<(_, f64)>>(), vec![0.0; levels.len()]);
-        shares.iter().for_each(|&(level, share)| sums[leaders[level]] += share);
-        shares.iter().for_each(|&(level, share)| levels[level] *= share * sizes[leaders[level]] / sums[leaders[level]]);
+        shares.iter().for_each(|&(level, share)| sums[leaders[level]] += share * parts[level]);
+        shares.iter().for_each(|&(level, share)| levels[level] *= share / sums[leaders[level]]);
         levels
     }
 

@@ -121,8 +121,8 @@ impl Cram {
         let records = framed_slice.records(contigs.clone(), &self.header, &compression_header, &core, &shown);
 
         for (record, index) in records.with_context(in_slice)?.iter().zip(1..) {
-            let pushed = read_bases(record, features.as_mut(), cigar, sequence)
-                .and_then(|()| self.push(record, tag_values.as_mut(), cigar, sequence, rules, batch));
+            let pushed = read_bases(&record, features.as_mut(), cigar, sequence)
+                .and_then(|()| self.push(&record, tag_values.as_mut(), cigar, sequence, rules, batch));
             pushed.with_context(|| format!("record {}", before.saturating_add(index)))?;
         }
         Ok(())

@@ -28,7 +28,10 @@ fn directions() -> Vec<DVector<f64>> {
         let size = Regression::new().weights(knots).len();
         first += size;
         let own = first - size..first;
-        DVector::from_fn(VALUES, |value, _| if own.contains(&value) { (0.5 * (value - own.start) as f64).cos() } else { 0.0 })
+        DVector::from_fn(
+            VALUES,
+            |value, _| if own.contains(&value) { (0.5 * (value - own.start) as f64).cos() } else { 0.0 },
+        )
     };
     AXES.map(wave).into()
 }
@@ -60,7 +63,9 @@ fn the_score_and_the_information_match_finite_differences() {
                 let (slope, curvature) = ((up - down) / 0.2, (2.0 * middle - up - down) / 0.01);
 
                 let total = means(fit, &here).sum();
-                body.iter().zip(&counts).for_each(|(it, &count)| fit.rates.layout.cells.ends[it.0][it.1] = count as f32);
+                body.iter()
+                    .zip(&counts)
+                    .for_each(|(it, &count)| fit.rates.layout.cells.ends[it.0][it.1] = count as f32);
                 (fit.levels[0], fit.problem.exposures[0]) = (counts.sum() / total, 1000.0);
                 fit.sources.clear();
                 let (tables, mut findings) = (&tables(fit, &here), Findings::default());

@@ -193,7 +193,18 @@ impl<'a> Fit<'a> {
     pub fn prune(&mut self) {
         let slopes = gradient(&self.problem, &self.levels);
         for (molecule, live) in self.live.iter_mut().enumerate() {
-            *live &= self.levels[molecule] > 0.0 || slopes[molecule] > -LACKING * self.problem.exposures[molecule];
+            // In a study, a level that most samples have may lack fragments by chance.
+            let is_usual = self
+                .rates
+                .layout
+                .molecules
+                .tracks
+                .get(molecule)
+                .and_then(|it| it.usage)
+                .is_some_and(|it| it.presence > 0.5);
+            *live &= is_usual
+                || self.levels[molecule] > 0.0
+                || slopes[molecule] > -LACKING * self.problem.exposures[molecule];
         }
         self.problem.keep_levels(&self.live, &mut self.terms);
         self.sources.clear();

@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::cells::Cells;
 use super::early_ends::kept_lengths;
+use crate::data::{Form, Usage};
 use crate::model::assumptions::surprises::{LEAST_CUT, LEAST_KEPT, SAME_END};
 use crate::model::fragment::library::Library;
 use crate::model::fragment::tables::{LANES, STEP};
@@ -29,6 +30,8 @@ pub struct Track {
     /// The bases that it lacks of the annotated isoform.
     pub cut: u32,
     pub role: Role,
+    /// Nothing without a pool, or where that does not know the gene.
+    pub usage: Option<Usage>,
     /// Of an annotated one: the tracks of its early ends.
     pub shortened: Range<usize>,
     /// Its part of [`Molecules::pieces`], and of any array over grid steps. Both are empty until it is laid.
@@ -37,6 +40,10 @@ pub struct Track {
 }
 
 impl Track {
+    pub fn form(&self) -> Form {
+        Form { isoform: self.isoform as u32, cut: self.cut }
+    }
+
     /// With its flanks.
     pub fn extent(&self) -> u32 {
         self.length + 2 * FLANK
@@ -89,7 +96,7 @@ pub struct Molecules {
     pub annotated: usize,
     pub backgrounds: Vec<Background>,
     /// Per locus: its first track, and its backgrounds.
-    pub members: SmallVec<[(usize, Range<usize>); 1]>,
+    pub members: SmallVec<(usize, Range<usize>), 1>,
     pub pieces: Vec<Piece>,
     pub steps: usize,
 }
@@ -113,6 +120,11 @@ impl Molecules {
         }
         molecules.annotated = molecules.tracks.len();
         (0..cells.members.len()).for_each(|member| molecules.add_early_ends(library, cells, member));
+        if let Some(pool) = library.pool {
+            for track in molecules.tracks.iter_mut().filter(|it| pool.knows(&genes.genes[it.gene].isoforms)) {
+                track.usage = Some(pool.usage(track.form()));
+            }
+        }
         molecules
     }
 
@@ -127,6 +139,7 @@ impl Molecules {
             length,
             cut: 0,
             role,
+            usage: None,
             shortened,
             pieces,
             steps,
@@ -163,6 +176,19 @@ impl Molecules {
         exons.sort_unstable_by_key(|&(strand, exon)| (strand, std::cmp::Reverse(exon.length()), along(strand, exon)));
         exons.dedup();
         let mut sites = Vec::<(Strand, i64, Role)>::new();
+        // The study's sites come first, and stand in for this sample's own nearby.
+        let pooled = self.tracks[annotated.clone()].iter().flat_map(|track| {
+            let (strand, exon) = last_exon(track);
+            let forms = library.pool.into_iter().flat_map(|pool| pool.of_isoform(track.isoform));
+            forms.filter(|it| it.0.cut > 0).map(move |it| (strand, along(strand, exon).1 - i64::from(it.0.cut)))
+        });
+        for (strand, site) in pooled {
+            let is_borrowed = exons.iter().any(|it| it.0 == strand && along(strand, it.1).1 == site);
+            let site = (strand, site, if is_borrowed { Role::BorrowedEnd } else { Role::NovelEnd });
+            if !sites.contains(&site) {
+                sites.push(site);
+            }
+        }
         for &(strand, exon) in &exons {
             for kept in kept_lengths(own, exon, strand, &library.protocol) {
                 let site = along(strand, exon).0 + i64::from(kept);

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use super::fitter::{Fitter, Solved};
 use super::silent::SilentLengths;
 use super::{depths, fates};
-use crate::data::{Depth, Details, Estimate, Extras, GeneFates, Solution};
+use crate::data::{Depth, Details, Estimate, Extras, Form, GeneFates, Share, Solution};
 use crate::model::fragment::library::Cluster;
 use crate::model::fragment::locus::fit::Fit;
+use crate::model::fragment::locus::molecules::Track;
 use crate::model::fragment::locus::rows::{Row, Source};
 use crate::model::interface::Local;
 use crate::model::posterior::Draws;
@@ -24,6 +25,7 @@ struct Part {
     estimates: Vec<Estimate>,
     fates: BTreeMap<usize, GeneFates>,
     depths: Vec<(usize, Depth)>,
+    shares: Vec<(Form, Share)>,
 }
 
 impl Fitter<'_> {
@@ -40,13 +42,14 @@ impl Fitter<'_> {
         let blank = Estimate { effective_length: 1.0, ..Estimate::default() };
         let mut solution = Solution { estimates: vec![blank; library.genes.isoforms.len()], ..Solution::default() };
         solution.fates.resize(if extras.fates { library.genes.genes.len() } else { 0 }, GeneFates::default());
-        for (cluster, Part { estimates, fates, depths }) in solved {
+        for (cluster, Part { estimates, fates, depths, shares }) in solved {
             library
                 .isoforms(cluster)
                 .zip(estimates)
                 .for_each(|(isoform, estimate)| solution.estimates[isoform] = estimate);
             fates.into_iter().for_each(|(gene, part)| solution.fates[gene].add(part));
             solution.depths.extend(depths);
+            solution.shares.extend(shares);
         }
         fates::scale_junctions(&mut solution.fates);
         solution
@@ -75,9 +78,13 @@ impl Fitter<'_> {
 
     fn fill_in(&self, solved: Solved, extras: Extras, part: &mut Part) {
         let mut posterior = self.posterior(&solved.fit);
-        posterior.refine(&self.levels.prior);
-        let uncertainty = (extras.details || extras.replicates > 0).then(|| posterior.uncertainty());
-        let levels = posterior.select(&self.levels.prior);
+        if extras.shares {
+            let shares = posterior.shares(&self.levels.prior, &Self::molecules(&solved.fit), &solved.fit.counts());
+            let forms = solved.fit.rates.layout.molecules.tracks.iter().map(Track::form);
+            part.shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
+            return;
+        }
+        let (levels, uncertainty) = posterior.conclude(&self.levels.prior, extras);
         if extras.fates {
             part.fates = fates::of_genes(self.library, &solved, &levels);
         }

@@ -1,5 +1,7 @@
 //! Brings a cluster to the maximum of its likelihood, and learns from a sample of them what levels to expect.
 
+use std::cell::LazyCell;
+
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -55,9 +57,13 @@ impl<'a> Fitter<'a> {
     pub fn new(library: &'a Library, global: &GlobalCurve, learned: &mut Learned) -> Self {
         let tables = Tables::new(global, &library.protocol);
         let spread = learned.get_or_learn(|| learn_spread(library, &tables));
-        let mut fitter = Self { library, tables, spread, levels: Levels::default() };
-        fitter.levels = learned.get_or_learn(|| fitter.learn_levels());
-        fitter
+        let fitter = Self { library, tables, spread, levels: Levels::default() };
+        let fresh = LazyCell::new(|| fitter.learn_levels());
+        let mut levels: Levels = learned.get_or_learn(|| *fresh);
+        if library.pool.is_some() {
+            levels.prior = levels.prior.trusting(learned, || fresh.prior);
+        }
+        Self { levels, ..fitter }
     }
 
     /// The same under a flat global curve, whose lengths need no scale.
@@ -130,18 +136,24 @@ impl<'a> Fitter<'a> {
         Solved { is_unsettled: !fit.solve(&self.tables, FINE), fit, whole }
     }
 
-    /// Counts are discounted for the noise that the spread stands for.
-    pub fn posterior(&self, fit: &Fit) -> Posterior {
+    /// What the prior must know of each molecule.
+    pub fn molecules(fit: &Fit) -> Vec<Molecule> {
         let molecules = &fit.rates.layout.molecules;
         let mut isoforms = FxHashMap::<usize, u32>::default();
         molecules.tracks[..molecules.annotated].iter().for_each(|track| *isoforms.entry(track.gene).or_default() += 1);
         let mature = molecules.tracks.iter().map(|track| {
             let role = if track.shortened.is_empty() { track.role } else { Role::Shortened };
-            (Molecule { role, gene: Some(track.gene), siblings: isoforms[&track.gene] - 1 }, track.length)
+            Molecule { role, gene: Some(track.gene), siblings: isoforms[&track.gene] - 1, usage: track.usage }
         });
-        let background = Molecule { role: Role::Background, gene: None, siblings: 0 };
-        let (molecules, lengths): (Vec<_>, Vec<_>) =
-            mature.chain(molecules.backgrounds.iter().map(|it| (background, it.span.length()))).unzip();
+        let background = Molecule { role: Role::Background, gene: None, siblings: 0, usage: None };
+        mature.chain(molecules.backgrounds.iter().map(|_| background)).collect()
+    }
+
+    /// Counts are discounted for the noise that the spread stands for.
+    pub fn posterior(&self, fit: &Fit) -> Posterior {
+        let molecules = &fit.rates.layout.molecules;
+        let lengths = molecules.tracks.iter().map(|track| track.length);
+        let lengths = lengths.chain(molecules.backgrounds.iter().map(|it| it.span.length()));
         let depths: Vec<f64> =
             fit.counts().iter().zip(lengths).map(|(count, length)| count / f64::from(length)).collect();
         let dispersion = |members: &[u32], weights: &[f64]| {
@@ -151,9 +163,11 @@ impl<'a> Fitter<'a> {
                 .iter()
                 .zip(weights)
                 .map(|(&member, weight)| depths[member as usize] * (weight / enough).min(1.0));
-            self.spread.dispersion(depths.sum())
+            self.spread.dispersion(
+                depths.sum::<f64>() * if self.library.pool.is_some() { crate::knob!("DISC", 1.0) } else { 1.0 },
+            )
         };
-        Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &molecules)
+        Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &Self::molecules(fit))
     }
 
     /// Of the `wanted` tracks, as the table gives them but for their scale. Cell weights help to split a gene's

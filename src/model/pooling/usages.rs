@@ -1,0 +1,109 @@
+//! Turns the sums over a study's samples into each form's usage.
+
+use rayon::prelude::*;
+
+use super::spreads::{Scatter, Spreads};
+use super::sums::{Moments, Pooling};
+use crate::data::{Form, Pool, Usage, rounded};
+use crate::model::assumptions::pool::{MOST_VARIATION, MOST_WITNESSES};
+use crate::model::assumptions::surprises::LEAST_CUT;
+use crate::reference::{Gene, Genes, Strand};
+
+/// A smaller mean share gives no fragment in any gene, and so is not worth a row.
+const LEAST_SHARE: f64 = 1e-5;
+const LEAST_VARIANCE: f64 = 1e-12;
+
+/// What all samples together say of one form.
+struct Summary {
+    form: Form,
+    /// The mean of the samples' shares, and what is left of it once they have all had their say in its presence.
+    mean: f64,
+    share: f64,
+    scatter: Scatter,
+}
+
+impl Pooling {
+    pub fn finish(&self, genes: &Genes) -> Pool {
+        let summaries: Vec<_> = genes.genes.par_iter().flat_map_iter(|gene| self.summarise(genes, gene)).collect();
+        let spreads = Spreads::learn(summaries.iter().map(|summary| summary.scatter));
+        let kept = summaries.par_iter().filter(|summary| summary.share >= LEAST_SHARE);
+        let mut usages: Vec<_> = kept.map(|summary| (summary.form, summary.usage(&spreads))).collect();
+        usages.sort_unstable_by_key(|&(form, _)| form);
+        Pool { samples: self.samples, usages }
+    }
+
+    /// A gene's forms. Samples find one early end at slightly different places, and the most used one stands for them.
+    fn forms_of(&self, genes: &Genes, gene: &Gene) -> Vec<(Form, Moments)> {
+        let of_isoform = |&isoform: &usize| {
+            let form = |cut| Form { isoform: isoform as u32, cut };
+            self.forms.range(form(0)..=form(u32::MAX)).map(|(&form, &moments)| (form, moments))
+        };
+        let mut forms: Vec<_> = gene.isoforms.iter().flat_map(of_isoform).collect();
+        // Sites ascend towards the 3' end.
+        let site = |form: Form| {
+            let span = genes.isoforms[form.isoform as usize].span();
+            let end = if gene.strand == Strand::Reverse { -i64::from(span.start.0) } else { span.end.0.into() };
+            end - i64::from(form.cut)
+        };
+        forms.sort_by(|a, b| b.1.shares.value().total_cmp(&a.1.shares.value()));
+        let mut sites = Vec::<i64>::new();
+        for (form, _) in forms.iter_mut().filter(|(form, _)| form.cut > 0) {
+            match sites.iter().find(|other| other.abs_diff(site(*form)) < u64::from(LEAST_CUT) / 2) {
+                Some(other) => form.cut = (i64::from(form.cut) + site(*form) - other).max(0) as u32,
+                None => sites.push(site(*form)),
+            }
+        }
+        forms.sort_by_key(|&(form, _)| form);
+        forms.dedup_by(|next, kept| (next.0 == kept.0).then(|| kept.1 = kept.1.plus(next.1)).is_some());
+        forms
+    }
+
+    fn summarise(&self, genes: &Genes, gene: &Gene) -> Vec<Summary> {
+        let summary = |(form, moments): (Form, Moments)| {
+            let weights = self.weights[form.isoform as usize];
+            let (total, squares) = (weights.total.value(), Some(weights.squares.value()).filter(|&sum| sum > 0.0)?);
+            let (mean, samples) = (moments.shares.value() / total, (total * total / squares).max(1.001));
+            let logit = |sum: f64| -(1.0 / (sum / total).clamp(1e-6, 1.0 - 1e-6) - 1.0).ln();
+            let (before, after) = (logit(weights.usual_presence.value()), logit(moments.presence.value()));
+            let sigmoid = |logit: f64| 1.0 / (1.0 + (-logit).exp());
+            let chance = sigmoid(before + samples.min(crate::knob!("WIT", MOST_WITNESSES)) * (after - before));
+            let chance = if crate::knob!("UP", 0.0) > 0.0 {
+                (chance / sigmoid(after)).min(crate::knob!("UP", 0.0))
+            } else {
+                chance
+            };
+            let sure = moments.sure_shares.value() / total;
+            let scatter = Scatter {
+                variance: (moments.squares.value() / total - mean * mean).max(0.0) * samples / (samples - 1.0),
+                freedom: samples - 1.0,
+                noise: crate::knob!("VS", 1.0) * moments.variances.value() / total + LEAST_VARIANCE,
+                leverage: 0.0,
+            };
+            Some(Summary { form, mean, share: sure + chance * (mean - sure), scatter })
+        };
+        let mut summaries: Vec<Summary> = self.forms_of(genes, gene).into_iter().filter_map(summary).collect();
+        let sum = |part: fn(&Summary) -> f64| summaries.iter().map(part).sum::<f64>().max(f64::MIN_POSITIVE);
+        let (means, squares, shares) = (sum(|it| it.mean), sum(|it| it.mean * it.mean), sum(|it| it.share));
+        for summary in &mut summaries {
+            let own = summary.mean / means;
+            let others = (squares / means / means - own * own).max(0.0);
+            summary.scatter.leverage = summary.mean.powi(2) * ((1.0 - own).powi(2) + others) + LEAST_VARIANCE;
+            summary.share /= shares;
+        }
+        summaries
+    }
+}
+
+impl Summary {
+    /// A log-normal share, or 0, with the mean and the variance that were found. The mean's own error widens it.
+    fn usage(&self, spreads: &Spreads) -> Usage {
+        let Scatter { noise, freedom, leverage, .. } = self.scatter;
+        let variance = spreads.true_variance(self.scatter) + crate::knob!("ADD", 1.0) * noise / (freedom + 1.0);
+        let (variation, most) = (variance / self.mean.powi(2), crate::knob!("C0", MOST_VARIATION));
+        let presence = ((1.0 + most) / (1.0 + variation)).min(1.0);
+        let spread = if variation > most { most } else { variance / leverage }.ln_1p().sqrt().min(1.0);
+        let share = self.share / presence / (1.0 + variation.min(most)).sqrt();
+        let digits = |value: f64| rounded(value) as f32;
+        Usage { presence: digits(presence), share: digits(share.min(1.0)), spread: digits(spread) }
+    }
+}

@@ -1,0 +1,28 @@
+//! How far a library is like the study that it is solved against.
+
+use crate::data::{Field, Learnable};
+use crate::model::assumptions::pool::MOST_TRUST;
+
+const HALVINGS: usize = 16;
+
+/// The chance that a level is as the pool says. It is 0 without a pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Trust(pub f64);
+
+impl Learnable for Trust {
+    fn fields(&mut self) -> impl IntoIterator<Item = Field<'_>> {
+        [("pool_trust".into(), 0.0..=crate::knob!("W", MOST_TRUST), &mut self.0)]
+    }
+}
+
+impl Trust {
+    /// The likeliest, from how much likelier the pool makes each level's counts than the general prior does.
+    pub fn learn(ratios: &[f64]) -> Self {
+        let slope = |trust: f64| ratios.iter().map(|ratio| (ratio - 1.0) / (1.0 + trust * (ratio - 1.0))).sum::<f64>();
+        let halve = |(low, high): (f64, f64), _| {
+            let middle = 0.5 * (low + high);
+            if slope(middle) >= 0.0 { (middle, high) } else { (low, middle) }
+        };
+        Self((0..HALVINGS).fold((0.0, 1.0), halve).0)
+    }
+}
