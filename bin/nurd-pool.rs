@@ -14,10 +14,13 @@ Reads one count stream for each sample, and writes their pool to stdout. It is
 never told a sample's group. The streams must come from one annotation.
 
 Options:
+      --model NAME          fragment or long (default: as each stream's reads are)
       --fragment-length NT  the mean fragment length of single reads (default: learned)
       --threads N           default: the cores that the process may use
   -h, --help
   -V, --version
+
+The other model options of nurd-solve are taken too, and change nothing here.
 
 Example:
   nurd-pool *.nurd > study.pool
@@ -29,10 +32,10 @@ fn main() -> ExitCode {
         let (mut paths, mut options, mut threads) = (Vec::new(), Options::default(), None);
         while let Some(argument) = parser.next()? {
             match argument {
-                Long("fragment-length") => _ = options.take("fragment-length", &mut parser)?,
                 Long("threads") => threads = Some(parser.value()?.parse()?),
+                Long(name) => options.take(&String::from(name), &mut parser)?,
                 Value(path) => paths.push(PathBuf::from(path)),
-                _ => return Err(argument.unexpected().into()),
+                Short(_) => return Err(argument.unexpected().into()),
             }
         }
         if paths.is_empty() {

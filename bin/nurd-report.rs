@@ -42,12 +42,7 @@ fn main() -> ExitCode {
                 Long("top") => request.top = Some(parser.value()?.parse()?),
                 Long("multiqc") => request.multiqc = true,
                 Long("threads") => threads = Some(parser.value()?.parse()?),
-                Long(name) => {
-                    let name = name.to_string();
-                    if !request.options.take(&name, &mut parser)? {
-                        return Err(Long(&name).unexpected().into());
-                    }
-                }
+                Long(name) => request.options.take(&String::from(name), &mut parser)?,
                 Value(path) => request.paths.push(path.into()),
                 Short(_) => return Err(argument.unexpected().into()),
             }

@@ -18,12 +18,3 @@ pub mod stream;
 /// Solving makes millions of small, short-lived vectors, and huge pages spare counting most of its page faults.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-#[macro_export]
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        static V: std::sync::LazyLock<f64> =
-            std::sync::LazyLock::new(|| std::env::var($name).map_or($default, |v| v.parse().unwrap()));
-        *V
-    }};
-}

@@ -12,10 +12,15 @@ OUT = results
 # The sheet's column whose groups are tested for switches, and those to allow for.
 GROUP =
 COVARIATES =
-MODEL = fragment
+# By default `fragment` or `long`, as the reads are.
+MODEL =
+# With `no`, three or more samples are each solved alone, as one or two are.
+POOL = yes
 BOOTSTRAPS = 30
 # Genes for the report to draw, by id or symbol.
 GENES =
+# With `yes`, also bedGraph tracks of each sample's coverage.
+TRACKS = no
 # Further options for nurd-count, and for the model.
 COUNT =
 FIT =
@@ -27,7 +32,7 @@ SHELL := /usr/bin/env bash -euo pipefail
 MAKEFLAGS += --no-print-directory
 
 # The settings travel in the environment, as typed, so that neither make nor the shell reads anything into them.
-settings := HERE SHEET ANNOTATION REFERENCE OUT GROUP COVARIATES MODEL BOOTSTRAPS GENES COUNT FIT THREADS
+settings := HERE SHEET ANNOTATION REFERENCE OUT GROUP COVARIATES MODEL POOL BOOTSTRAPS GENES TRACKS COUNT FIT THREADS
 $(foreach setting,$(settings),$(eval override $(setting) := $$(value $(setting))))
 export $(settings)
 MAKEOVERRIDES :=

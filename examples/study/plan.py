@@ -15,6 +15,8 @@ from sheet import Sample, read_sheet, sample_names, sample_table
 from sheet_text import SheetError
 
 Settings = Mapping[str, str]
+# Two samples cannot show how much of their difference is chance.
+FEWEST_POOLED = 3
 
 
 def update(path: Path, text: str) -> None:
@@ -56,18 +58,43 @@ def count_plan(settings: Settings, stem: str, sample: Sample) -> str:
     return earlier
 
 
+def is_on(settings: Settings, name: str) -> bool:
+    """Snakemake reads `yes` and `no` in a file of settings as True and False."""
+    answer = {"yes": True, "true": True, "no": False, "false": False}.get(settings[name].lower())
+    if answer is None:
+        raise SheetError(f"{name} is {settings[name]!r}, but must be yes or no")
+    return answer
+
+
+def is_default_model(settings: Settings) -> bool:
+    """The others are the papers', which know no fates, tracks or pool."""
+    return settings["MODEL"] in ("", "fragment", "long")
+
+
+def extras(settings: Settings) -> list[str]:
+    """The patterns of each sample's results that not every study has."""
+    if is_on(settings, "TRACKS") and not is_default_model(settings):
+        raise SheetError(f"TRACKS needs the model fragment or long, not {settings['MODEL']}")
+    tracks = ["tracks/{}.observed.bedGraph", "tracks/{}.fitted.bedGraph"] if is_on(settings, "TRACKS") else []
+    return ["fates/{}.tsv", *tracks] if is_default_model(settings) else []
+
+
 def write_plan(settings: Settings) -> None:
     """Takes the Makefile's settings, all of them. Writes nothing if one is refused."""
     samples = read_sheet(Path(settings["SHEET"]))
     design = design_table(samples, settings["GROUP"], settings["COVARIATES"], settings["BOOTSTRAPS"])
     by_group = ["--groups", "plan/design", "--switches", "switches.tsv"] if design else []
+    model = ["--model", settings["MODEL"]] if settings["MODEL"] else []
+    is_pooled = is_on(settings, "POOL") and is_default_model(settings) and len(samples) >= FEWEST_POOLED
     files = {f"plan/{stem}.count": count_plan(settings, stem, sample) for stem, sample in samples.items()} | {
-        "plan/fit": set_arguments("--model", settings["MODEL"], *shlex.split(settings["FIT"])),
+        "plan/fit": set_arguments(*model, *shlex.split(settings["FIT"])),
+        "plan/pool": " ".join(sorted(samples)) if is_pooled else "",
         "plan/salmon": set_arguments("--bootstraps", settings["BOOTSTRAPS"]),
         "plan/report": set_arguments(*by_group, *(f"--gene={gene}" for gene in shlex.split(settings["GENES"]))),
         "plan/design": design,
         "plan/switches.R": Path(__file__).with_name("switches.R").read_text(),
         "plan/stems": " ".join(samples),
+        "plan/extras": " ".join(pattern.format(stem) for pattern in extras(settings) for stem in samples),
         "plan/names": sample_names(samples),
         "samples.tsv": sample_table(samples),
     }

@@ -5,12 +5,14 @@ MAKEFLAGS += --no-builtin-rules
 
 stems := $(shell cat plan/stems)
 each = $(patsubst %,$1,$(stems))
+streams := $(call each,streams/%.nurd)
 curves := $(call each,curves/%.nurd)
 isoforms := $(call each,isoforms/%.tsv)
 genes := $(call each,genes/%.tsv)
 matrices := $(patsubst %,matrices/%.tsv,isoforms.counts isoforms.tpm isoforms.percent genes.counts genes.tpm)
 salmon := $(call each,salmon/%/quant.sf)
 switches := $(if $(value GROUP),switches.tsv)
+pool := $(if $(shell cat plan/pool),study.pool)
 threads := $(if $(THREADS),--threads $(THREADS))
 
 draft = $(PARTIAL)/$(subst /,-,$1)
@@ -18,14 +20,17 @@ publish = mkdir -p $(dir $1) && mv $(call draft,$1) $1
 to_target = > $(call draft,$@) && $(call publish,$@)
 
 .PHONY: all
-all: $(call each,streams/%.nurd) $(curves) $(isoforms) $(call each,details/%.tsv)
-all: $(genes) $(salmon) $(matrices) annotation.tsv $(switches) report.html nurd_mqc.json
+all: $(streams) $(curves) $(isoforms) $(call each,details/%.tsv)
+all: $(genes) $(shell cat plan/extras) $(salmon) $(matrices) annotation.tsv $(switches) report.html nurd_mqc.json
 
 streams/%.nurd: plan/%.count
 	. $<; nurd-count $(threads) "$$@" $(to_target)
 
-curves/%.nurd: streams/%.nurd plan/fit
-	. plan/fit; nurd-gbc $(threads) "$$@" $< | nurd-lbc $(threads) $(to_target)
+study.pool: $(streams) plan/fit plan/pool
+	. plan/fit; nurd-pool $(threads) "$$@" $(streams) $(to_target)
+
+curves/%.nurd: streams/%.nurd plan/fit plan/pool $(pool)
+	. plan/fit; nurd-gbc $(threads) "$$@" $(pool:%=--pool %) $< | nurd-lbc $(threads) $(to_target)
 
 isoforms/%.tsv details/%.tsv: curves/%.nurd
 	nurd-solve $(threads) --details $(call draft,details/$*.tsv) $< > $(call draft,isoforms/$*.tsv)
@@ -33,6 +38,14 @@ isoforms/%.tsv details/%.tsv: curves/%.nurd
 
 genes/%.tsv: curves/%.nurd
 	nurd-solve $(threads) --genes $< $(to_target)
+
+fates/%.tsv: curves/%.nurd
+	nurd-solve $(threads) --fates $(call draft,$@) $< > /dev/null
+	@$(call publish,$@)
+
+tracks/%.observed.bedGraph tracks/%.fitted.bedGraph: curves/%.nurd
+	nurd-solve $(threads) --tracks $(call draft,tracks/$*) $< > /dev/null
+	@$(call publish,tracks/$*.observed.bedGraph); $(call publish,tracks/$*.fitted.bedGraph)
 
 salmon/%/quant.sf: curves/%.nurd plan/salmon
 	. plan/salmon; nurd-solve $(threads) "$$@" --salmon $(call draft,$(@D)) $< > /dev/null

@@ -60,8 +60,8 @@ impl Arguments {
             match &*name {
                 "pool" => pool = Some(parser.value()?.into()),
                 "threads" => threads = Some(parser.value()?.parse()?),
-                _ if options.take(&name, &mut parser)? || own(&name, &mut parser)? => {}
-                _ => return Err(Long(&name).unexpected().into()),
+                _ if own(&name, &mut parser)? => {}
+                _ => options.take(&name, &mut parser)?,
             }
         }
         Ok(Self { options, path: path.unwrap_or_else(|| "-".into()), pool, threads })
@@ -79,16 +79,16 @@ impl Arguments {
 }
 
 impl Options {
-    /// Says whether a long option is a model option, and takes it if so.
-    pub fn take(&mut self, name: &str, parser: &mut lexopt::Parser) -> Result<bool> {
+    /// Takes a long option, which must be a model option.
+    pub fn take(&mut self, name: &str, parser: &mut lexopt::Parser) -> Result<()> {
         match name {
             "model" | "alpha" | "iterations" | "fragment-length" => self
                 .set(&name.replace('-', "_"), &parser.value()?.string()?)
                 .map_err(|error| bad_usage(format!("--{name}: {error}")))?,
             "length-correction" => self.length_correction = Some(true),
             "no-length-correction" => self.length_correction = Some(false),
-            _ => return Ok(false),
+            _ => return Err(Long(name).unexpected().into()),
         }
-        Ok(true)
+        Ok(())
     }
 }

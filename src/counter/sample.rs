@@ -51,7 +51,7 @@ pub struct Counted {
 
 impl Counted {
     fn write(&self, out: impl Write) -> io::Result<()> {
-        let Some(finished) = &self.fragments else { return self.stream.write_counts(None, out) };
+        let Some(finished) = &self.fragments else { return self.stream.write_own_counts(out) };
         let locus = |locus| {
             let (contig, counts) = finished.locus(locus);
             (contig, Cow::Owned(counts))

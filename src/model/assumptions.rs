@@ -165,6 +165,10 @@ pub mod pool {
     pub const AMPLE: f64 = 100.0;
     /// Samples share the faults that make an isoform seem present or absent, so they count as at most this many.
     pub const MOST_WITNESSES: f64 = 3.0;
+    /// A sample that is this sure of an isoform keeps it in the pool, whatever the others say.
+    pub const SURE: f64 = 0.999;
+    /// A kit favours the same cells in each sample, so only this share of their noise hides a change between samples.
+    pub const UNSHARED_NOISE: f64 = 0.2;
     /// A share whose variance is more than this times its mean's square is taken to be 0 in some samples.
     pub const MOST_VARIATION: f64 = 0.7;
 }

@@ -45,6 +45,11 @@ pub fn write_annotation(genes: &Genes, order: &[usize], has_fragments: bool, mut
 impl Stream {
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         write_annotation(&self.genes, &self.order(), self.fragments.is_some(), &mut out)?;
+        self.write_own_counts(out)
+    }
+
+    /// All that follows [`write_annotation`].
+    pub fn write_own_counts(&self, out: impl Write) -> io::Result<()> {
         let Some(FragmentCounts { loci, by_locus, totals }) = &self.fragments else {
             return self.write_counts(None, out);
         };
@@ -52,7 +57,7 @@ impl Stream {
         self.write_counts(Some(FragmentSource { totals, loci: by_locus.len(), locus: &locus }), out)
     }
 
-    /// All that follows [`write_annotation`], with these counts of the `fragment` model in place of its own.
+    /// The same, with these counts of the `fragment` model in place of its own.
     pub fn write_counts(&self, fragments: Option<FragmentSource>, out: impl Write) -> io::Result<()> {
         let mut rows = Rows(out);
         rows.meta(self.meta.iter().map(|(key, value)| (&**key, &**value)))?;

@@ -61,11 +61,13 @@ fn a_region_gets_the_counts_that_it_has_in_its_library() {
             r#"awk '/^@/ || $3 == "{contig}" && $4 < {end}' reads.sam | nurd-count -a annotation.gtf > region.nurd"#
         ));
         let [whole, borrowed, alone] =
-            ["cat sample.nurd", "awk -v curve=curve.tsv -f saved-curve.awk region.nurd", "cat region.nurd"].map(|pipe| {
-                let table = folder.output(&format!("{pipe} | nurd-solve"));
-                let columns = ["expected_count", "effective_length", "IsoPct"].map(|name| column(&table, name));
-                Vec::from_iter(ids.iter().map(|&id| columns.each_ref().map(|column| column[id])))
-            });
+            ["cat sample.nurd", "awk -v curve=curve.tsv -f saved-curve.awk region.nurd", "cat region.nurd"].map(
+                |pipe| {
+                    let table = folder.output(&format!("{pipe} | nurd-solve"));
+                    let columns = ["expected_count", "effective_length", "IsoPct"].map(|name| column(&table, name));
+                    Vec::from_iter(ids.iter().map(|&id| columns.each_ref().map(|column| column[id])))
+                },
+            );
         assert_eq!(borrowed, whole);
         assert!(whole.iter().zip(alone).any(|(whole, alone)| (whole[0] - alone[0]).abs() > 1.0));
     }

@@ -164,6 +164,19 @@ fn splice_sites_three_bases_apart_are_told_apart() {
 }
 
 #[test]
+fn a_splice_site_that_the_aligner_wrote_as_an_indel_is_found() {
+    let other = [(1001, 1394), ALL[1], ALL[2], ALL[3]];
+    let mut library = Library::with(&[("all", ALL), ("other", &other)]);
+    library.reads(50, ALL).records(30, &[&format!("0 1001 60 {}", cigar(ALL).replacen("400M", "392M6D2M", 1))]);
+    library.records(20, &[&format!("0 1001 60 {}", cigar(&other).replacen("394M", "390M6I4M", 1))]);
+    assert_counts(&library.counts(), &[("all", 70.0), ("other", 30.0)], 0.5);
+    // Where no isoform has that site, the indel is the sample's.
+    let mut library = Library::with(&[("all", ALL)]);
+    library.records(30, &[&format!("0 1001 60 {}", cigar(ALL).replacen("400M", "392M6D2M", 1))]);
+    assert_counts(&library.counts(), &[("all", 30.0)], 1e-3);
+}
+
+#[test]
 fn a_missed_short_exon_is_forgiven_and_a_long_one_is_not() {
     let micro = [ALL[0], (2001, 2012), ALL[2], ALL[3]];
     assert_counts(

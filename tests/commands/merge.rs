@@ -48,6 +48,6 @@ fn other_counters_streams_add_up_too() {
     );
     folder.refuses("nurd-merge a b", "name it with --sample");
     let exons = "exon\tG\tchr1\t+\t1\t10\t5\t0\nexon\tG\tchr1\t+\t21\t30\t3\t1\n";
-    let sum = format!("nurd\t1\nmeta\treads\t13\nmeta\tsample\tab\n{isoform}{exons}by\tawk\nend\n");
+    let sum = format!("nurd\t1\n{isoform}meta\treads\t13\nmeta\tsample\tab\n{exons}by\tawk\nend\n");
     assert_eq!(folder.output("nurd-merge --sample ab a b"), sum);
 }

@@ -9,13 +9,13 @@ use crate::support::{Folder, rows};
 /// Every kind of row, as the commands write them. Gene B lies on two contigs.
 const STREAM: &str = "\
 nurd\t2
-meta\treads\t200000
-meta\tsample\tliver 1
-tally\trecords\tcounted\t200000
 isoform\tA.1\tA\tchr1\t+\t101-200,301-400\tALPHA\t1
 isoform\tA.2\tA\tchr1\t+\t101-200\tALPHA\t2
 isoform\tB.1\tB\tchr1\t-\t99001-100000\t\t3
 isoform\tB.2\tB\tchr2\t.\t1-500\t\t4
+meta\treads\t200000
+meta\tsample\tliver 1
+tally\trecords\tcounted\t200000
 exon\tA\tchr1\t+\t101\t200\t300\t0
 exon\tA\tchr1\t+\t301\t400\t100\t0
 exon\tB\tchr1\t-\t99001\t100000\t100000\t0

@@ -7,6 +7,7 @@ use noodles_sam::alignment::record::cigar::op::Kind;
 use noodles_sam::record::Cigar;
 
 use super::ends::Ends;
+use super::indels::Indels;
 use crate::reference::{Position, Span};
 
 /// BBMap writes introns as deletions. The shortest introns, those of ciliates, have 15 bases.
@@ -14,6 +15,9 @@ const SHORTEST_INTRON: u64 = 15;
 
 /// The ends of longer reads are noisy by nature, and left as they were aligned.
 const LONGEST_CLIPPED: u64 = 600;
+
+/// In a read of up to this many bases, an indel is more likely the sample's than the aligner's.
+const LONGEST_EXACT: u64 = 300;
 
 /// What a CIGAR says beside its blocks.
 #[derive(Default)]
@@ -23,7 +27,7 @@ pub struct Shape {
     /// Soft or hard.
     pub clipped: u64,
     pub has_skips: bool,
-    /// Some of the gaps between its blocks were written as deletions.
+    /// Some of the gaps between its blocks were written as deletions, or in part as indels.
     pub has_deletions: bool,
 }
 
@@ -32,8 +36,10 @@ pub struct Shape {
 pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
     let (mut shape, mut ends, first) = (Shape::default(), Ends::default(), blocks.len());
     let (mut start, mut end) = (u64::from(start.0), u64::from(start.0));
-    let mut close = |start: u64, end: u64| {
+    let mut indels = Indels::default();
+    let mut close = |start: u64, end: u64, indels: &mut Indels| {
         if start < end {
+            indels.close(blocks.len() - first, end);
             blocks.push(Span::new(start as u32, end as u32));
         }
     };
@@ -44,14 +50,20 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
             Kind::Match | Kind::SequenceMatch | Kind::SequenceMismatch => {
                 (end, shape.bases) = (end + length, shape.bases + length);
             }
-            Kind::Deletion if length < SHORTEST_INTRON => end += length,
+            Kind::Deletion if length < SHORTEST_INTRON => {
+                indels.add(length as i64, start, [end, end + length]);
+                end += length;
+            }
             Kind::Skip | Kind::Deletion if length > 0 => {
-                close(start, end);
+                close(start, end, &mut indels);
                 (start, end) = (end + length, end + length);
                 shape.has_skips |= kind == Kind::Skip;
                 shape.has_deletions |= kind == Kind::Deletion;
             }
-            Kind::Insertion => shape.bases += length,
+            Kind::Insertion => {
+                indels.add(-(length as i64), start, [end; 2]);
+                shape.bases += length;
+            }
             Kind::SoftClip => (shape.bases, shape.clipped) = (shape.bases + length, shape.clipped + length),
             Kind::HardClip => shape.clipped += length,
             Kind::Skip | Kind::Deletion | Kind::Pad => {}
@@ -61,7 +73,8 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
         }
     }
     ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
-    close(start, end);
+    close(start, end, &mut indels);
+    shape.has_deletions |= shape.bases > LONGEST_EXACT && indels.move_junctions(&mut blocks[first..]);
     if let Some(kept) = ends.kept().filter(|_| shape.bases <= LONGEST_CLIPPED) {
         clip(blocks, first, Span::new(kept.start as u32, kept.end.min(end) as u32));
     }

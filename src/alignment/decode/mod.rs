@@ -9,6 +9,7 @@ mod ends;
 mod fields;
 mod file;
 mod header;
+mod indels;
 mod name;
 mod sam;
 mod seam;

@@ -143,7 +143,8 @@ impl<'a> LongWorker<'a> {
             });
             if is_telling { FINE_STEP } else { COARSE_STEP }
         });
-        let widest = if widest == 0 { 0 } else { widest.next_power_of_two() };
+        // A junction that was moved for an indel counts for any isoform, as the indel may be the sample's own.
+        let widest = if widest == 0 || read.has_deletions { 0 } else { widest.next_power_of_two() };
         self.fits.extend(self.compared.iter().map(|&(isoform, ref found)| {
             let shift = (widest + found.shift - least).min(u8::MAX.into()) as u8;
             (key(found.ends, found.blocks, steps, Flaws { shift, missed: found.missed as u8 }), isoform)

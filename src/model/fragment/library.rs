@@ -13,9 +13,11 @@ use crate::reference::Genes;
 use crate::reference::loci::Loci;
 use crate::solve::Partition;
 
-/// What holds for the whole library is learned from this many clusters, none so large that it would take the time.
+/// What holds for the whole library is learned from this many clusters.
 const SAMPLE: usize = 400;
+/// Larger ones would take most of the time, so they count only in a library of hardly any others.
 const MOST_SAMPLED_ISOFORMS: usize = 300;
+const FEW_CLUSTERS: usize = 3;
 /// The work on a cluster grows faster than its loci. Past this many, the weakest links are left to the first split.
 const MOST_LINKED_LOCI: usize = 40;
 
@@ -65,14 +67,14 @@ impl<'a> Library<'a> {
     pub fn sample(&self, few: usize) -> Vec<&Cluster> {
         let rank = |(index, cluster): (usize, &Cluster)| {
             let isoforms: usize = cluster.loci.iter().map(|&locus| self.loci.loci[locus as usize].isoforms.len()).sum();
-            let tier = (cluster.fragments < 30.0, isoforms > few, cluster.fragments < 100.0);
-            let first = self.isoforms(cluster).min();
-            (cluster.fragments > 0.0 && isoforms <= MOST_SAMPLED_ISOFORMS)
-                .then(|| (tier, FxBuildHasher.hash_one(first), index))
+            let is_large = isoforms > MOST_SAMPLED_ISOFORMS;
+            let tier = (is_large, cluster.fragments < 30.0, isoforms > few, cluster.fragments < 100.0);
+            (cluster.fragments > 0.0).then(|| (tier, FxBuildHasher.hash_one(self.isoforms(cluster).min()), index))
         };
         let mut ranked: Vec<_> = self.clusters.iter().enumerate().filter_map(rank).collect();
         ranked.sort_unstable();
-        ranked.iter().take(SAMPLE).map(|ranked| &self.clusters[ranked.2]).collect()
+        let small = ranked.partition_point(|((is_large, ..), ..)| !is_large);
+        ranked.iter().take(small.clamp(FEW_CLUSTERS, SAMPLE)).map(|ranked| &self.clusters[ranked.2]).collect()
     }
 }
 

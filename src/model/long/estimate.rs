@@ -154,7 +154,7 @@ impl<'a> Fitter<'a> {
 
     fn estimate(&self, cluster: &Cluster, local: Local, extras: Extras) -> Part {
         let solved = self.maximise(cluster, local);
-        let mut posterior = solved.posterior(self.library);
+        let posterior = solved.posterior(self.library);
         if extras.shares {
             let shares = posterior.shares(&self.prior, &solved.molecules(self.library), &solved.levels);
             let forms =
@@ -162,7 +162,7 @@ impl<'a> Fitter<'a> {
             let shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
             return Part { shares, ..Part::default() };
         }
-        let (levels, uncertainty) = posterior.conclude(&self.prior, extras);
+        let (levels, uncertainty) = posterior.conclude(&self.prior, extras, || solved.posterior(self.library));
         let Solved { mut fit, problem, is_unsettled, .. } = solved;
         let isoforms: Vec<usize> = fit.layout.rnas.iter().filter_map(|rna| rna.isoform).collect();
         let counts = allocate(&problem, &levels);

@@ -85,8 +85,7 @@ impl Fit {
         }
         let others = (self.reads[entry.rna as usize] - own).max(0.0);
         let here = (self.ends[entry.step as usize] - OWN_STEP * own).max(0.0) / f64::from(FINE_STEP);
-        terms.five
-            * (usual + self.own_ends * (here - others * usual) / (others + crate::knob!("ALPHA", OWN_ENDS_READS)))
+        terms.five * (usual + self.own_ends * (here - others * usual) / (others + OWN_ENDS_READS))
     }
 
     /// One round of expectation and maximisation. Says whether the reads have settled.
@@ -157,13 +156,13 @@ impl Fit {
 
     /// From now on each isoform's 3' ends also follow one another.
     pub fn find_sites(&mut self, curves: &Curves) {
-        (0..crate::knob!("PRE", USUAL_ROUNDS as f64) as usize).any(|_| self.share_out());
-        self.own_ends = if curves.has_three() { crate::knob!("KAPPA", OWN_ENDS) } else { 0.0 };
+        (0..USUAL_ROUNDS).any(|_| self.share_out());
+        self.own_ends = if curves.has_three() { OWN_ENDS } else { 0.0 };
     }
 
     pub fn settle(&mut self, curves: &Curves) {
         self.find_sites(curves);
-        (0..crate::knob!("ROUNDS", SITE_ROUNDS as f64) as usize).any(|_| self.share_out());
+        (0..SITE_ROUNDS).any(|_| self.share_out());
     }
 
     /// With the sites held. A level is an RNA's reads.

@@ -102,8 +102,7 @@ impl Evidence {
         for (entry, terms, reads) in fit.shares().filter(|it| it.2 > 1e-3) {
             let (length, all) = (fit.layout.rnas[entry.rna as usize].length as i32, fit.reads[entry.rna as usize]);
             let (five, three) = (entry.lacks[End::Five].max(OUTERMOST), entry.lacks[End::Three].max(OUTERMOST));
-            let (votes, is_break) =
-                (reads / (1.0 + all / crate::knob!("VOTES", MOST_VOTES)), terms.stop.break_share(1.0));
+            let (votes, is_break) = (reads / (1.0 + all / MOST_VOTES), terms.stop.break_share(1.0));
             let read = length - five - three;
             evidence.tail.add([0, read], votes, read, is_break);
             evidence.five.add([five, length - three], votes, five, 1.0 - is_break);
@@ -137,7 +136,7 @@ pub fn fit(library: &Library) -> GlobalCurve {
         fit
     };
     let mut fits: Vec<Fit> = library.sample().into_par_iter().map(start).collect();
-    for _ in 0..crate::knob!("GROUNDS", ROUNDS as f64) as usize {
+    for _ in 0..ROUNDS {
         let (curves, mut all) = (Curves::new(&curve), Evidence::none());
         let parts = fits.par_iter_mut().map(|fit| {
             fit.apply(&curves);

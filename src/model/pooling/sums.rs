@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::data::{Form, Share};
-use crate::model::assumptions::pool::AMPLE;
+use crate::model::assumptions::pool::{AMPLE, SURE};
 use crate::reference::Genes;
 
 /// A sum of numbers from 0 to 1. It holds 16 million of them.
@@ -68,9 +68,9 @@ impl Pooling {
     pub fn add(&mut self, genes: &Genes, shares: &[(Form, Share)]) {
         self.samples += 1;
         self.weights.resize(genes.isoforms.len(), Weights::default());
-        let efficiency = efficiency(shares).powf(crate::knob!("EFF", 1.0));
+        let efficiency = efficiency(shares);
         for &(form, Share { mean, variance, presence, usual_presence, fragments }) in shares {
-            let weight = 1.0 / (1.0 + crate::knob!("AMPLE", AMPLE) / (efficiency * fragments));
+            let weight = 1.0 / (1.0 + AMPLE / (efficiency * fragments));
             if form.cut == 0 {
                 let weights = &mut self.weights[form.isoform as usize];
                 weights.total.add(weight);
@@ -81,7 +81,7 @@ impl Pooling {
                 let moments = self.forms.entry(form).or_default();
                 moments.shares.add(weight * mean);
                 moments.squares.add(weight * mean * mean);
-                moments.sure_shares.add(weight * mean * presence.powf(crate::knob!("SURE", 20.0)));
+                moments.sure_shares.add(if presence > SURE { weight * mean } else { 0.0 });
                 moments.variances.add(weight * variance);
                 moments.presence.add(weight * presence);
             }

@@ -66,17 +66,12 @@ impl Pooling {
             let logit = |sum: f64| -(1.0 / (sum / total).clamp(1e-6, 1.0 - 1e-6) - 1.0).ln();
             let (before, after) = (logit(weights.usual_presence.value()), logit(moments.presence.value()));
             let sigmoid = |logit: f64| 1.0 / (1.0 + (-logit).exp());
-            let chance = sigmoid(before + samples.min(crate::knob!("WIT", MOST_WITNESSES)) * (after - before));
-            let chance = if crate::knob!("UP", 0.0) > 0.0 {
-                (chance / sigmoid(after)).min(crate::knob!("UP", 0.0))
-            } else {
-                chance
-            };
+            let chance = sigmoid(before + samples.min(MOST_WITNESSES) * (after - before));
             let sure = moments.sure_shares.value() / total;
             let scatter = Scatter {
                 variance: (moments.squares.value() / total - mean * mean).max(0.0) * samples / (samples - 1.0),
                 freedom: samples - 1.0,
-                noise: crate::knob!("VS", 1.0) * moments.variances.value() / total + LEAST_VARIANCE,
+                noise: moments.variances.value() / total + LEAST_VARIANCE,
                 leverage: 0.0,
             };
             Some(Summary { form, mean, share: sure + chance * (mean - sure), scatter })
@@ -98,11 +93,12 @@ impl Summary {
     /// A log-normal share, or 0, with the mean and the variance that were found. The mean's own error widens it.
     fn usage(&self, spreads: &Spreads) -> Usage {
         let Scatter { noise, freedom, leverage, .. } = self.scatter;
-        let variance = spreads.true_variance(self.scatter) + crate::knob!("ADD", 1.0) * noise / (freedom + 1.0);
-        let (variation, most) = (variance / self.mean.powi(2), crate::knob!("C0", MOST_VARIATION));
-        let presence = ((1.0 + most) / (1.0 + variation)).min(1.0);
-        let spread = if variation > most { most } else { variance / leverage }.ln_1p().sqrt().min(1.0);
-        let share = self.share / presence / (1.0 + variation.min(most)).sqrt();
+        let variance = spreads.true_variance(self.scatter) + noise / (freedom + 1.0);
+        let variation = variance / self.mean.powi(2);
+        let presence = ((1.0 + MOST_VARIATION) / (1.0 + variation)).min(1.0);
+        let spread =
+            if variation > MOST_VARIATION { MOST_VARIATION } else { variance / leverage }.ln_1p().sqrt().min(1.0);
+        let share = self.share / presence / (1.0 + variation.min(MOST_VARIATION)).sqrt();
         let digits = |value: f64| rounded(value) as f32;
         Usage { presence: digits(presence), share: digits(share.min(1.0)), spread: digits(spread) }
     }

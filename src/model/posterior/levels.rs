@@ -129,18 +129,37 @@ impl Posterior {
         prior.with(Trust::learn(&ratios.collect::<Vec<_>>()))
     }
 
-    /// Also returns the uncertainty, if `extras` need it. That is about the same means, but as wide as the sample's own
-    /// counts leave it: a test of groups would take a pool's help for precision.
-    pub fn conclude(&mut self, prior: &Prior, extras: Extras) -> (Vec<f64>, Option<Uncertainty>) {
-        let is_wanted = extras.details || extras.replicates > 0;
-        let mut own = (is_wanted && prior.trust.0 > 0.0).then(|| self.components.clone());
-        own.iter_mut().for_each(|own| refine(own, &prior.with(Trust::default())));
-        refine(&mut self.components, prior);
+    /// The means of the levels that are kept, and the uncertainty if `extras` need it.
+    ///
+    /// With a pool, that is as wide as in the posterior which `alone` makes, under the general prior: a test of groups
+    /// would take the pool's help for precision.
+    pub fn conclude(
+        mut self,
+        prior: &Prior,
+        extras: Extras,
+        alone: impl FnOnce() -> Self,
+    ) -> (Vec<f64>, Option<Uncertainty>) {
+        self.refine(prior);
         // Dropping levels would hide the doubt about what to drop.
-        let spreads = own.as_deref().unwrap_or(&self.components);
-        let uncertainty = is_wanted.then(|| Uncertainty::new(self.twins.clone(), &self.components, spreads));
+        let uncertainty = (extras.details || extras.replicates > 0).then(|| {
+            if !prior.is_pooled() {
+                return Uncertainty::new(self.twins.clone(), &self.components);
+            }
+            let (mut alone, levels) = (alone(), self.means());
+            alone.refine(&prior.with(Trust::default()));
+            for level in alone.components.iter_mut().flat_map(|component| &mut component.levels) {
+                level.mean = alone.twins.count_at(level.index, levels[level.index]);
+            }
+            Uncertainty::new(alone.twins, &alone.components)
+        });
         self.select(prior);
         (self.means(), uncertainty)
+    }
+
+    fn refine(&mut self, prior: &Prior) {
+        for component in &mut self.components {
+            (0..PASSES).for_each(|_| component.pass(prior, &[0.0; 2]));
+        }
     }
 
     /// Drops the levels that probably gave no count, the least likely first, so that their twins are kept.
@@ -155,8 +174,8 @@ impl Posterior {
     }
 
     /// In place of [`Self::conclude`]: each level's share of its gene. `counts` are the levels' expected fragments.
-    pub fn shares(&mut self, prior: &Prior, molecules: &[Molecule], counts: &[f64]) -> Vec<Share> {
-        refine(&mut self.components, prior);
+    pub fn shares(mut self, prior: &Prior, molecules: &[Molecule], counts: &[f64]) -> Vec<Share> {
+        self.refine(prior);
         let (levels, mut genes) = (self.means(), FxHashMap::<_, (f64, f64)>::default());
         for ((molecule, level), count) in molecules.iter().zip(&levels).zip(counts) {
             let (total, fragments) = genes.entry(molecule.gene).or_insert((f64::MIN_POSITIVE, 0.0));
@@ -191,13 +210,6 @@ impl Posterior {
         self.twins.levels(
             self.components.iter().flat_map(|component| &component.levels).map(|level| (level.index, level.mean)),
         )
-    }
-}
-
-fn refine(components: &mut [Component], prior: &Prior) {
-    for component in components {
-        (0..if prior.trust.0 > 0.0 { crate::knob!("PASSES", 2.0) as usize } else { PASSES })
-            .for_each(|_| component.pass(prior, &[0.0; 2]));
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Prior {
     novel_end: f64,
     borrowed_end: f64,
     /// Not among its fields: see [`Self::trusting`].
-    pub(super) trust: Trust,
+    trust: Trust,
 }
 
 impl Learnable for Prior {
@@ -117,6 +117,10 @@ impl Prior {
     /// With the trust in a pool that `learned` holds, or else that of the prior which `learn` gives.
     pub fn trusting(self, learned: &mut Learned, learn: impl FnOnce() -> Self) -> Self {
         Self { trust: learned.get_or_learn(|| learn().trust), ..self }
+    }
+
+    pub fn is_pooled(&self) -> bool {
+        self.trust.0 > 0.0
     }
 
     pub(super) fn with(self, trust: Trust) -> Self {

@@ -17,7 +17,6 @@ const LEAST_SITE: f64 = 0.1;
 /// The work is cubic in the levels that are taken together, so more than this go block by block.
 const BLOCK: usize = 512;
 
-#[derive(Clone)]
 pub struct Level {
     /// Its index in the whole problem.
     pub index: usize,
@@ -58,7 +57,7 @@ impl Level {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Component {
     pub levels: Vec<Level>,
     /// In expected counts: its exposures would all be 1.

@@ -78,7 +78,7 @@ fn two_isoforms_have_the_means_and_deviations_of_quadrature() {
     let prior = Prior::vague(100.0);
     for counts in [[6.0, 3.0, 40.0], [30.0, 2.0, 90.0], [30.0, 10.0, 160.0], [3.0, 30.0, 280.0], [150.0, 20.0, 700.0]] {
         let extras = Extras { replicates: 4000, ..Extras::default() };
-        let (levels, uncertainty) = approximate(counts).conclude(&prior, extras);
+        let (levels, uncertainty) = approximate(counts).conclude(&prior, extras, || unreachable!());
         let mut estimates = vec![Estimate { replicates: vec![0.0; 4000], ..Estimate::default() }; 2];
         let draws = Draws { uncertainty: &uncertainty.unwrap(), shared_out: &<[f64]>::to_vec, first_isoform: 0 };
         draws.fill_in(&mut estimates, extras);
@@ -96,8 +96,10 @@ fn an_isoform_without_fragments_of_its_own_is_dropped_where_quadrature_finds_it_
     let (prior, mut outcomes) = (Prior::vague(100.0), Vec::new());
     for common in [50.0, 70.0, 80.0, 90.0, 100.0, 120.0, 140.0, 170.0, 200.0, 300.0] {
         let counts = [30.0, 0.0, common];
-        let (present, level) =
-            (exact(&prior, counts)[1][0], approximate(counts).conclude(&prior, Extras::default()).0[1]);
+        let (present, level) = (
+            exact(&prior, counts)[1][0],
+            approximate(counts).conclude(&prior, Extras::default(), || unreachable!()).0[1],
+        );
         if !(0.3..0.8).contains(&present) {
             assert_eq!(level > 0.01, present > 0.5, "{common}: {level} at a chance of {present}");
             outcomes.push(level > 0.01);

@@ -11,7 +11,7 @@ pub struct Trust(pub f64);
 
 impl Learnable for Trust {
     fn fields(&mut self) -> impl IntoIterator<Item = Field<'_>> {
-        [("pool_trust".into(), 0.0..=crate::knob!("W", MOST_TRUST), &mut self.0)]
+        [("pool_trust".into(), 0.0..=MOST_TRUST, &mut self.0)]
     }
 }
 

@@ -43,6 +43,11 @@ impl Twins {
         Self { leaders, parts, per_count, sizes, most_likely, usages }
     }
 
+    /// The count of a leader that has this level.
+    pub fn count_at(&self, leader: usize, level: f64) -> f64 {
+        level / self.per_count[leader]
+    }
+
     /// Shares out leaders' counts. Every level that the maximum needs keeps a trace, so that no row is left empty.
     pub fn levels(&self, counts: impl Iterator<Item = (usize, f64)>) -> Vec<f64> {
         let mut totals = self.most_likely.clone();

@@ -33,10 +33,9 @@ struct Block {
 }
 
 impl Uncertainty {
-    /// With the means of `components`, and the covariances of `spreads`, which have the same levels.
-    pub(super) fn new(twins: Twins, components: &[Component], spreads: &[Component]) -> Self {
-        let blocks = components.iter().zip(spreads).flat_map(|(component, spread)| {
-            spread.blocks.iter().map(|(levels, covariance)| Block {
+    pub(super) fn new(twins: Twins, components: &[Component]) -> Self {
+        let blocks = components.iter().flat_map(|component| {
+            component.blocks.iter().map(|(levels, covariance)| Block {
                 levels: levels
                     .iter()
                     .map(|&level| &component.levels[level])

@@ -97,5 +97,5 @@ fn a_locus_past_the_limit_of_isoforms_is_refused() {
     let isoform = |id| format!("G\tT{id}\tchr1\t+\t100\t900\t100\t100\t1\t100,\t900,\n");
     let folder = three_genes();
     folder.write("crowd", (0..50_001).map(isoform).collect::<String>()).write("reads", GOOD);
-    folder.refuses("nurd-count -a crowd reads", "crowd: 50001 isoforms overlap one another at chr1:8-993");
+    folder.refuses("nurd-count -a crowd reads | nurd-solve", "crowd: 50001 isoforms overlap one another at chr1:8-993");
 }

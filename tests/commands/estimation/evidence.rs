@@ -31,13 +31,12 @@ fn faults(it: &mut Sequencer) -> Folder {
     folder
 }
 
-/// The reads whose CIGAR has an intron of this length, and that start in a range of chr1.
-fn reads_across(it: &Sequencer, intron: u32, starts: RangeInclusive<u32>) -> f64 {
+/// The reads whose CIGAR has an intron of this length, that start in a range of chr1, and pass it by more than `ignored`.
+fn reads_across(it: &Sequencer, intron: u32, starts: RangeInclusive<u32>, ignored: u32) -> f64 {
     let records = it.library.sam.lines().map(|line| line.split('\t').collect::<Vec<_>>());
     let across = records.filter(|row| row[2] == "chr1" && starts.contains(&row[3].parse().unwrap())).filter(|row| {
-        // Three bases at each end are ignored.
         let blocks = row[5].trim_end_matches('M').split_once(&format!("M{intron}N"));
-        blocks.is_some_and(|(left, right)| [left, right].iter().all(|block| block.parse::<u32>().unwrap() > 3))
+        blocks.is_some_and(|(left, right)| [left, right].iter().all(|block| block.parse::<u32>().unwrap() > ignored))
     });
     across.count() as f64
 }
@@ -60,12 +59,12 @@ fn the_fates_name_each_genes_fault() {
         assert_within(fate("shadowed", "neighbours") / fate("shadowed", "fragments"), 0.85..=1.0);
         assert_within(fate("copy", "other_loci") / fate("copy", "fragments"), 0.85..=1.0);
 
-        let reads = reads_across(&it, 3000, 20_001..=28_000);
+        let reads = reads_across(&it, 3000, 20_001..=28_000, 3);
         assert_eq!(fate("clean", "junction_reads"), reads);
         assert_near(fate("clean", "expected_junction_reads"), reads, 4.0 * reads.sqrt());
         assert_within(fate("clean", "junctions_explained"), 0.7..=1.0);
         assert_eq!(fate("clean", "novel_junction_reads"), 0.0);
-        assert_eq!(fate("skipper", "novel_junction_reads"), reads_across(&it, 6200, 120_001..=128_000));
+        assert_eq!(fate("skipper", "novel_junction_reads"), reads_across(&it, 6200, 120_001..=128_000, 8));
         assert_within(fate("skipper", "junctions_explained"), 0.3..=0.8);
         assert!(fate("silent", "junctions_explained").is_nan());
     });
@@ -88,7 +87,9 @@ fn the_fates_show_dna() {
 fn ends(track: &str, range: RangeInclusive<u32>) -> f64 {
     let rows = track.lines().filter_map(|line| line.strip_prefix("chr1\t"));
     let overlaps = rows.map(|row| {
-        let [start, end, value] = row.split('\t').map(|it| it.parse().unwrap()).collect::<Vec<f64>>()[..] else { panic!("{row}") };
+        let [start, end, value] = row.split('\t').map(|it| it.parse().unwrap()).collect::<Vec<f64>>()[..] else {
+            panic!("{row}")
+        };
         value * (end.min(f64::from(*range.end())) - start.max(f64::from(range.start() - 1))).max(0.0)
     });
     overlaps.sum()
@@ -112,7 +113,11 @@ fn the_tracks_hold_two_ends_for_each_pair() {
         // A pile is observed, but not fitted.
         assert_near(pairs(&observed, 80_501..=83_500) / it.fragments["pile"], 1.0, 0.001);
         assert_within(pairs(&fitted, 80_501..=83_500), 0.0..=10.0);
-        println!("skipper {} of {}", pairs(&observed, 120_001..=128_000), it.fragments["skipper"] + it.fragments["novel"]);
+        println!(
+            "skipper {} of {}",
+            pairs(&observed, 120_001..=128_000),
+            it.fragments["skipper"] + it.fragments["novel"]
+        );
     });
 }
 
@@ -123,7 +128,7 @@ fn fates_and_tracks_leave_the_table_as_it_is_and_need_the_fragment_model() {
     folder.output("nurd-lbc s | nurd-solve --threads 1 --fates again --tracks u > table");
     folder.output("cmp fates again; cmp {t,u}.observed.bedGraph; cmp {t,u}.fitted.bedGraph");
     for option in ["--fates", "--tracks"] {
-        folder.refuses(&format!("nurd-solve --model urd {option} new s"), "need the fragment model");
+        folder.refuses(&format!("nurd-solve --model urd {option} new s"), "need the fragment or the long model");
     }
     assert_eq!(folder.output("find . -name '*new*'"), "");
 }

@@ -5,6 +5,7 @@ mod curves;
 mod evidence;
 mod library;
 mod mixtures;
+mod pool;
 mod protocols;
 mod sequencer;
 mod steps;

@@ -132,7 +132,8 @@ impl Sequencer {
                     false => (0, "*\t0".into()),
                 };
                 let (flag, contig) = (flag + pairing + if rank == primary { 0 } else { 256 }, rna.contig);
-                writeln!(sam, "r{name}\t{flag}\t{contig}\t{position}\t{quality}\t{cigar}\t{mate}\t0\t*\t*\t{tags}").unwrap();
+                writeln!(sam, "r{name}\t{flag}\t{contig}\t{position}\t{quality}\t{cigar}\t{mate}\t0\t*\t*\t{tags}")
+                    .unwrap();
             }
         }
     }
@@ -145,7 +146,8 @@ impl Sequencer {
             let (random, strand) = (&mut self.random, ['+', '-'][gene as usize % 2]);
             let mut sizes: Vec<u32> = (0..random.random_range(3..9)).map(|_| random.random_range(120..450)).collect();
             sizes.insert(if strand == '+' { sizes.len() } else { 0 }, random.random_range(300..2000));
-            let rna = Rna { contig: "chrX", strand, ..Rna::new(&format!("g{gene}.a"), 10_000 + 30_000 * gene, &sizes, 500) };
+            let rna =
+                Rna { contig: "chrX", strand, ..Rna::new(&format!("g{gene}.a"), 10_000 + 30_000 * gene, &sizes, 500) };
             let level = LogNormal::new(4.5, 0.8).unwrap().sample(random);
             let second = (gene % 3 == 0).then(|| (rna.skipping(&format!("g{gene}.b")), level / 3.0));
             isoforms.extend([(rna, level)].into_iter().chain(second));
@@ -181,7 +183,9 @@ impl Sequencer {
     pub fn misassigned(&self, solved: &Solved) -> f64 {
         let counts = solved.column("expected_count");
         let truth = || counts.keys().map(|id| self.fragments.get(id).copied().unwrap_or(0.0));
-        truth().zip(counts.values()).map(|(truth, count)| (count - truth).abs()).sum::<f64>() / 2.0 / truth().sum::<f64>()
+        truth().zip(counts.values()).map(|(truth, count)| (count - truth).abs()).sum::<f64>()
+            / 2.0
+            / truth().sum::<f64>()
     }
 }
 

@@ -64,7 +64,11 @@ fn overlapping_strands_are_told_apart_at_any_strandedness() {
             let error = (7000.0 * sense * (1.0 - sense)).sqrt() / (1.0 - 2.0 * sense).abs();
             println!("{sense} {} {error}", solved.count("weak") - it.fragments["weak"]);
             super::assert_near(solved.count("weak"), it.fragments["weak"], 5.0 + 5.0 * error);
-            super::assert_near(solved.count("strong") + solved.count("weak"), it.fragments["strong"] + it.fragments["weak"], 1.0);
+            super::assert_near(
+                solved.count("strong") + solved.count("weak"),
+                it.fragments["strong"] + it.fragments["weak"],
+                1.0,
+            );
         });
     }
 }

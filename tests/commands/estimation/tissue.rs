@@ -220,7 +220,8 @@ fn a_silent_paralog_stays_silent_with_or_without_nh() {
 #[test]
 fn a_few_bases_at_an_end_tell_two_copies_apart() {
     on_seeds(|mut it| {
-        let (gene, copy) = (Rna::new("gene", 1000, &[200, 500, 1400], 500), Rna::new("", 21_000, &[200, 500, 1400], 500));
+        let (gene, copy) =
+            (Rna::new("gene", 1000, &[200, 500, 1400], 500), Rna::new("", 21_000, &[200, 500, 1400], 500));
         it.background(GENES).annotate(&gene).annotate(&Rna::new("copy", 21_030, &[170, 500, 1400], 500));
         it.cuts(&gene, 800.0).into_iter().for_each(|cut| it.fragment(&[&gene, &copy], cut));
         assert_within(it.solve().count("copy") / it.fragments["gene"], 0.0..=0.35);

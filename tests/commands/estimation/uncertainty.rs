@@ -1,7 +1,7 @@
 //! `--details` and the inferential replicates under the default model.
 
-use super::{assert_near, assert_within};
 use super::library::{COUNT, Library, Reads};
+use super::{assert_near, assert_within};
 use crate::support::{Folder, column};
 
 /// `alone` has 400 fragments. `long` has 1000 that `short` cannot give, and 2000 fit both. The twins are alike.

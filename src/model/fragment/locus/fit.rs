@@ -166,7 +166,7 @@ impl<'a> Fit<'a> {
     /// Moves the excess of towers out of the likelihood. Only before [`Self::prune`].
     pub fn set_towers_aside(&mut self, tables: &Tables, variance: impl Fn(f32) -> f32) {
         let mut expected = self.rates.expected_ends(&self.levels);
-        let towers = towers::find(&self.rates.layout, &expected, variance);
+        let towers = towers::find(&self.rates.layout, &expected, tables.mean_length, variance);
         // The towers have bent the levels, and so what is expected in their place.
         for _ in 0..if towers.is_empty() { 0 } else { TOWER_ROUNDS } {
             self.towers.clear();

@@ -18,8 +18,9 @@ pub struct Tower {
     pub row: Option<usize>,
 }
 
-/// `variance` is that of a cell's weight, by its width.
-pub fn find(layout: &Layout, expected: &[BySide<f32>], variance: impl Fn(f32) -> f32) -> Vec<Tower> {
+/// `variance` is that of a cell's weight, by its width. An RNA that is no longer than the `mean_length` of fragments is
+/// sequenced whole, so its fragments are all alike and make no tower.
+pub fn find(layout: &Layout, expected: &[BySide<f32>], mean_length: f64, variance: impl Fn(f32) -> f32) -> Vec<Tower> {
     let (Layout { cells, rows, .. }, mut towers) = (layout, Vec::new());
     for (own, index) in cells.members.iter().zip(0..) {
         for (cell, side) in own.cells.clone().flat_map(|cell| Side::BOTH.map(|side| (cell, side))) {
@@ -34,6 +35,11 @@ pub fn find(layout: &Layout, expected: &[BySide<f32>], variance: impl Fn(f32) ->
                 matches!(row.source, Source::Unique { member, ends } if member == index && ends[side].is_some_and(|it| stretch.contains(it)))
             });
             let largest = near.max_by(|a, b| a.1.count.total_cmp(&b.1.count));
+            let tracks = largest.iter().flat_map(|(_, row)| rows.entries_of(row));
+            let mut tracks = tracks.filter_map(|entry| layout.molecules.tracks.get(entry.molecule as usize));
+            if tracks.any(|track| f64::from(track.length) <= mean_length) {
+                continue;
+            }
             let row = largest.filter(|(_, row)| row.count >= IN_ONE_CLASS * (ends - mean)).map(|(row, _)| row);
             towers.push(Tower { cell, side, ends, row });
         }

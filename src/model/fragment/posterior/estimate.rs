@@ -8,6 +8,7 @@ use super::fitter::{Fitter, Solved};
 use super::silent::SilentLengths;
 use super::{depths, fates};
 use crate::data::{Depth, Details, Estimate, Extras, Form, GeneFates, Share, Solution};
+use crate::model::assumptions::pool::UNSHARED_NOISE;
 use crate::model::fragment::library::Cluster;
 use crate::model::fragment::locus::fit::Fit;
 use crate::model::fragment::locus::molecules::Track;
@@ -77,14 +78,15 @@ impl Fitter<'_> {
     }
 
     fn fill_in(&self, solved: Solved, extras: Extras, part: &mut Part) {
-        let mut posterior = self.posterior(&solved.fit);
+        let is_compared = extras.shares || self.levels.prior.is_pooled();
+        let posterior = self.posterior(&solved.fit, if is_compared { UNSHARED_NOISE } else { 1.0 });
         if extras.shares {
             let shares = posterior.shares(&self.levels.prior, &Self::molecules(&solved.fit), &solved.fit.counts());
             let forms = solved.fit.rates.layout.molecules.tracks.iter().map(Track::form);
             part.shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
             return;
         }
-        let (levels, uncertainty) = posterior.conclude(&self.levels.prior, extras);
+        let (levels, uncertainty) = posterior.conclude(&self.levels.prior, extras, || self.posterior(&solved.fit, 1.0));
         if extras.fates {
             part.fates = fates::of_genes(self.library, &solved, &levels);
         }

@@ -149,8 +149,8 @@ impl<'a> Fitter<'a> {
         mature.chain(molecules.backgrounds.iter().map(|_| background)).collect()
     }
 
-    /// Counts are discounted for the noise that the spread stands for.
-    pub fn posterior(&self, fit: &Fit) -> Posterior {
+    /// Counts are discounted for this share of the `noise` that the spread of the cells stands for.
+    pub fn posterior(&self, fit: &Fit, noise: f64) -> Posterior {
         let molecules = &fit.rates.layout.molecules;
         let lengths = molecules.tracks.iter().map(|track| track.length);
         let lengths = lengths.chain(molecules.backgrounds.iter().map(|it| it.span.length()));
@@ -163,9 +163,7 @@ impl<'a> Fitter<'a> {
                 .iter()
                 .zip(weights)
                 .map(|(&member, weight)| depths[member as usize] * (weight / enough).min(1.0));
-            self.spread.dispersion(
-                depths.sum::<f64>() * if self.library.pool.is_some() { crate::knob!("DISC", 1.0) } else { 1.0 },
-            )
+            self.spread.dispersion(depths.sum::<f64>() * noise)
         };
         Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &Self::molecules(fit))
     }
@@ -183,7 +181,7 @@ impl<'a> Fitter<'a> {
         let sample = self.library.sample(MODERATE);
         let solved = sample.par_iter().map(|cluster| {
             let mut fit = self.solve(cluster, Local::Fitted, false).fit;
-            let (posterior, counts) = (self.posterior(&fit), fit.counts());
+            let (posterior, counts) = (self.posterior(&fit, 1.0), fit.counts());
             let lengths = self.plain_lengths(&mut fit, &Vec::from_iter(counts.iter().map(|&count| count > 0.0)));
             let tracks = fit.rates.layout.molecules.tracks.iter().zip(lengths).zip(counts);
             let logs = tracks
