@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::{Analysis, Arguments};
 use crate::cli::command::{bad_usage, note};
-use crate::data::{Estimate, Extras, FragmentFate, Unit};
+use crate::data::{Estimate, Extras, FragmentFate, Learned, POOL_TRUST, Unit};
 use crate::io::whole::{self, WholeFile};
 use crate::output::salmon::SalmonFolder;
 use crate::output::table::Table;
@@ -88,7 +88,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
         model.name()
     );
     let global = analysis.global();
-    let (solver, _) = analysis.solver(&global);
+    let (solver, learned) = analysis.solver(&global);
     let mut solution = analysis.solve(&*solver, analysis.local(), None, extras);
     let table =
         Table::new(&stream.genes, stream.order(), &solution.estimates, solver.library_size(&solution.estimates));
@@ -96,6 +96,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
         [analysis.notes.clone(), analysis.findings(&global), vec![total(&stream, &solution.estimates)]].concat();
     notes
         .iter()
+        .chain(&stranger(&learned))
         .chain(&unsettled(&stream, &solution.estimates))
         .chain(&stream.note_on_unknown())
         .for_each(|message| note(command, message));
@@ -122,6 +123,12 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     std::mem::forget(analysis);
     std::mem::forget(stream);
     Ok(())
+}
+
+fn stranger(learned: &Learned) -> Option<String> {
+    let is_stranger = learned.0.get(POOL_TRUST) == Some(&0.0);
+    is_stranger
+        .then(|| "this sample is too unlike the others of its pool to gain from them, so it is solved alone".into())
 }
 
 fn unsettled(stream: &Stream, estimates: &[Estimate]) -> Option<String> {

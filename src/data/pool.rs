@@ -1,5 +1,8 @@
 //! What the samples of a study have in common, and what each of them adds to it.
 
+/// The learned number that says how far a library is like its pool.
+pub const POOL_TRUST: &str = "pool_trust";
+
 /// How a study uses one form of an isoform: the annotated one, or one with an early 3' end.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Usage {

@@ -160,6 +160,11 @@ pub mod prior {
 pub mod pool {
     /// However like its study a library is, one isoform in so many goes its own way.
     pub const MOST_TRUST: f64 = 0.995;
+    /// A library in which more than a quarter do is of another tissue, and is solved alone.
+    pub const LEAST_TRUST: f64 = 0.75;
+    /// A share whose true variance is this many times its noise shows a change, which shrinking would only understate.
+    /// Its prior is twice as wide there, and ever wider beyond.
+    pub const PLAIN_CHANGE: f64 = 2.0;
     /// From this many fragments that each tell their isoform, a gene's shares are known about as well as they vary
     /// between individuals, and a deeper sample has little more say.
     pub const AMPLE: f64 = 100.0;

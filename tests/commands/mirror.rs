@@ -29,7 +29,7 @@ FNR == NR { starts[$1, $13, flagged(64)] = start; next }
 fn assert_mirror_agrees(library: &str, models: &[&str], tolerance: f64) {
     let folder = Folder::new();
     folder.write("gtf.awk", MIRROR_GTF).write("sam.awk", MIRROR_SAM).output(&format!(
-        "simulate --out . --genes 150 --fragments 20000 --scenario realistic --multi-mapped 0.05 {library} > reads.sam
+        "simulate --out . --genes 150 --fragments 20000 --scenario realistic {library} > reads.sam
          nurd-count -a annotation.gtf reads.sam > plain
          awk -v size=5000003 -f gtf.awk annotation.gtf > mirrored.gtf
          awk -v size=5000003 -f sam.awk reads.sam reads.sam | nurd-count -a mirrored.gtf > mirrored"
@@ -47,7 +47,7 @@ fn assert_mirror_agrees(library: &str, models: &[&str], tolerance: f64) {
     }
 }
 
-const LIBRARIES: [&str; 2] = ["", "--single-end --unstranded"];
+const LIBRARIES: [&str; 2] = ["--multi-mapped 0.05", "--multi-mapped 0.05 --single-end --unstranded"];
 
 #[test]
 fn under_the_papers_models() {
@@ -57,5 +57,7 @@ fn under_the_papers_models() {
 
 #[test]
 fn under_the_default_model() {
-    LIBRARIES.iter().for_each(|library| assert_mirror_agrees(library, &[""], 1e-3));
+    ["", "--single-end --unstranded"].iter().for_each(|library| assert_mirror_agrees(library, &[""], 1e-3));
+    // A fragment's places are summed in another order, and the solver may then stop a round sooner.
+    LIBRARIES.iter().for_each(|library| assert_mirror_agrees(library, &[""], 2e-2));
 }

@@ -97,12 +97,12 @@ fn bad_values_are_refused_with_their_line() {
         ("nurd\t2", "nurd\t3", "line 1: the stream has format version 3, newer"),
         ("nurd\t2", "nurd,2", "line 1: columns must be separated by tabs"),
         ("nurd\t2\n", "", "line 1: this is not a NURD stream"),
-        ("reads\t200000", "reads\t-1", "line 2: the count is \"-1\""),
-        ("records", "lines", "line 4: the unit is \"lines\""),
-        ("101-200,301", "101-310,301", "line 5: the isoform's exons overlap"),
-        ("101-200,301-400", "101,400", "line 5: the list of exons"),
-        ("101-200,301-400", "0-200", "line 5: the list of exons"),
-        ("A.2", "A.1", "line 6: isoform A.1 is on line 5 too"),
+        ("reads\t200000", "reads\t-1", "line 6: the count is \"-1\""),
+        ("records", "lines", "line 8: the unit is \"lines\""),
+        ("101-200,301", "101-310,301", "line 2: the isoform's exons overlap"),
+        ("101-200,301-400", "101,400", "line 2: the list of exons"),
+        ("101-200,301-400", "0-200", "line 2: the list of exons"),
+        ("A.2", "A.1", "line 3: isoform A.1 is on line 2 too"),
         ("200\t300\t0", "200\t-300\t0", "line 9: the count of sense reads is \"-300\""),
         ("200\t300\t0", "200\tNaN\t0", "line 9: the count of sense reads is \"NaN\""),
         ("200\t300\t0", "200\t2.5\t0", "line 9: the count of sense reads is \"2.5\""),
@@ -217,8 +217,8 @@ proptest! {
     fn the_order_of_rows_means_nothing(order in Just(Vec::from_iter(1..30usize)).prop_shuffle()) {
         let clean = example();
         let lines: Vec<&str> = clean.split_inclusive('\n').collect();
-        let mut isoforms = 4..;
-        let keep_isoforms_in_order = |line| if (4..8).contains(&line) { isoforms.next().unwrap() } else { line };
+        let mut isoforms = 1..;
+        let keep_isoforms_in_order = |line| if (1..5).contains(&line) { isoforms.next().unwrap() } else { line };
         let shuffled: String = order.into_iter().map(keep_isoforms_in_order).map(|line| lines[line]).collect();
         prop_assert_eq!(rewritten(format!("nurd\t2\n{shuffled}end\n")), Ok(clean));
     }

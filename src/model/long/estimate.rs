@@ -12,13 +12,13 @@ use super::library::{Cluster, Library};
 use super::{depths, fates};
 use crate::data::{
     Depth, Details, Estimate, Extras, Field, Form, GeneFates, GlobalCurve, Learnable, Learned, LocalAxis, LocalCurve,
-    Share, Solution, Usage,
+    Pool, Share, Solution, Usage,
 };
 use crate::model::assumptions::long::{VAGUE_DECAY_SPREAD, VAGUE_GENES};
 use crate::model::assumptions::surprises::SAME_END;
 use crate::model::interface::{Local, Solver, within_gene};
 use crate::model::posterior::{Draws, Molecule, Posterior, Prior, Role};
-use crate::reference::{End, Position, Span, Strand};
+use crate::reference::{End, Genes, Position, Span, Strand};
 use crate::solve::{Problem, allocate, maximise_within};
 
 /// The tolerance of the maximum that the posterior starts from.
@@ -62,15 +62,15 @@ struct Part {
 }
 
 impl Solved {
-    fn molecules(&self, library: &Library) -> Vec<Molecule> {
-        let Layout { rnas, genes, .. } = &self.fit.layout;
-        let pool_of = |gene: &Member| library.pool.filter(|pool| pool.knows(&library.genes.genes[gene.gene].isoforms));
-        let pools: Vec<_> = genes.iter().map(pool_of).collect();
+    fn molecules(&self, genes: &Genes, pool: Option<&Pool>) -> Vec<Molecule> {
+        let Layout { rnas, genes: members, .. } = &self.fit.layout;
+        let pool_of = |gene: &Member| pool.filter(|pool| pool.knows(&genes.genes[gene.gene].isoforms));
+        let pools: Vec<_> = members.iter().map(pool_of).collect();
         let molecule = |rna: &Rna| match rna.isoform {
             Some(isoform) => Molecule {
                 role: Role::Isoform,
                 gene: Some(rna.gene),
-                siblings: genes[rna.gene].isoforms - 1,
+                siblings: members[rna.gene].isoforms - 1,
                 // Reads show their own 3' ends, so an isoform stands for all its forms.
                 usage: pools[rna.gene]
                     .map(|pool| pool.of_isoform(isoform).iter().map(|it| it.1).fold(Usage::default(), Usage::with)),
@@ -80,8 +80,8 @@ impl Solved {
         rnas.iter().map(molecule).collect()
     }
 
-    fn posterior(&self, library: &Library) -> Posterior {
-        Posterior::new(&self.problem, &self.levels, &self.molecules(library))
+    fn posterior(&self, genes: &Genes, pool: Option<&Pool>) -> Posterior {
+        Posterior::new(&self.problem, &self.levels, &self.molecules(genes, pool))
     }
 }
 
@@ -94,7 +94,7 @@ impl<'a> Fitter<'a> {
         let fresh = LazyCell::new(|| {
             let sample = library.sample().into_par_iter();
             Posterior::learn_prior(&mut Vec::from_par_iter(
-                sample.map(|it| fitter.maximise(it, Local::Fitted).posterior(library)),
+                sample.map(|it| fitter.maximise(it, Local::Fitted).posterior(library.genes, library.pool)),
             ))
         });
         let mut prior: Prior = learned.get_or_learn(|| *fresh);
@@ -154,15 +154,16 @@ impl<'a> Fitter<'a> {
 
     fn estimate(&self, cluster: &Cluster, local: Local, extras: Extras) -> Part {
         let solved = self.maximise(cluster, local);
-        let posterior = solved.posterior(self.library);
+        let (genes, pool) = (self.library.genes, self.library.pool.filter(|_| self.prior.is_pooled()));
+        let posterior = solved.posterior(genes, pool);
         if extras.shares {
-            let shares = posterior.shares(&self.prior, &solved.molecules(self.library), &solved.levels);
+            let shares = posterior.shares(&self.prior, &solved.molecules(genes, None), &solved.levels);
             let forms =
                 solved.fit.layout.rnas.iter().map_while(|rna| Some(Form { isoform: rna.isoform? as u32, cut: 0 }));
             let shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
             return Part { shares, ..Part::default() };
         }
-        let (levels, uncertainty) = posterior.conclude(&self.prior, extras, || solved.posterior(self.library));
+        let (levels, uncertainty) = posterior.conclude(&self.prior, extras, || solved.posterior(genes, pool));
         let Solved { mut fit, problem, is_unsettled, .. } = solved;
         let isoforms: Vec<usize> = fit.layout.rnas.iter().filter_map(|rna| rna.isoform).collect();
         let counts = allocate(&problem, &levels);

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::spreads::{Scatter, Spreads};
 use super::sums::{Moments, Pooling};
 use crate::data::{Form, Pool, Usage, rounded};
-use crate::model::assumptions::pool::{MOST_VARIATION, MOST_WITNESSES};
+use crate::model::assumptions::pool::{MOST_VARIATION, MOST_WITNESSES, PLAIN_CHANGE};
 use crate::model::assumptions::surprises::LEAST_CUT;
 use crate::reference::{Gene, Genes, Strand};
 
@@ -96,8 +96,9 @@ impl Summary {
         let variance = spreads.true_variance(self.scatter) + noise / (freedom + 1.0);
         let variation = variance / self.mean.powi(2);
         let presence = ((1.0 + MOST_VARIATION) / (1.0 + variation)).min(1.0);
+        let widened = variance * (1.0 + (variance / noise / PLAIN_CHANGE).powi(2));
         let spread =
-            if variation > MOST_VARIATION { MOST_VARIATION } else { variance / leverage }.ln_1p().sqrt().min(1.0);
+            if variation > MOST_VARIATION { MOST_VARIATION } else { widened / leverage }.ln_1p().sqrt().min(1.0);
         let share = self.share / presence / (1.0 + variation.min(MOST_VARIATION)).sqrt();
         let digits = |value: f64| rounded(value) as f32;
         Usage { presence: digits(presence), share: digits(share.min(1.0)), spread: digits(spread) }

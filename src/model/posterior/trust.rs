@@ -1,17 +1,17 @@
 //! How far a library is like the study that it is solved against.
 
-use crate::data::{Field, Learnable};
-use crate::model::assumptions::pool::MOST_TRUST;
+use crate::data::{Field, Learnable, POOL_TRUST};
+use crate::model::assumptions::pool::{LEAST_TRUST, MOST_TRUST};
 
 const HALVINGS: usize = 16;
 
-/// The chance that a level is as the pool says. It is 0 without a pool.
+/// The chance that a level is as the pool says. It is 0 for a library that is solved alone.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Trust(pub f64);
 
 impl Learnable for Trust {
     fn fields(&mut self) -> impl IntoIterator<Item = Field<'_>> {
-        [("pool_trust".into(), 0.0..=MOST_TRUST, &mut self.0)]
+        [(POOL_TRUST.into(), 0.0..=MOST_TRUST, &mut self.0)]
     }
 }
 
@@ -23,6 +23,6 @@ impl Trust {
             let middle = 0.5 * (low + high);
             if slope(middle) >= 0.0 { (middle, high) } else { (low, middle) }
         };
-        Self((0..HALVINGS).fold((0.0, 1.0), halve).0)
+        Self(Some((0..HALVINGS).fold((0.0, 1.0), halve).0).filter(|&trust| trust >= LEAST_TRUST).unwrap_or(0.0))
     }
 }

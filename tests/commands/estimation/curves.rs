@@ -16,7 +16,6 @@ fn assert_shape(stream: &str, axis: &str, range: RangeInclusive<f64>, truth: imp
     let knots = knots.map(|row| [row[1], row[2]].map(|number| number.parse::<f64>().unwrap()));
     let mut folds: Vec<_> = knots.filter(|[at, _]| range.contains(at)).map(|[at, weight]| weight / truth(at)).collect();
     folds.sort_by(f64::total_cmp);
-    println!("{axis} {}", folds[folds.len() - 1] / folds[0]);
     assert!(folds.len() >= 5 && folds[folds.len() - 1] < fold * folds[0], "{axis}: {folds:?}");
 }
 

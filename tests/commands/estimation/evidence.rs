@@ -113,11 +113,6 @@ fn the_tracks_hold_two_ends_for_each_pair() {
         // A pile is observed, but not fitted.
         assert_near(pairs(&observed, 80_501..=83_500) / it.fragments["pile"], 1.0, 0.001);
         assert_within(pairs(&fitted, 80_501..=83_500), 0.0..=10.0);
-        println!(
-            "skipper {} of {}",
-            pairs(&observed, 120_001..=128_000),
-            it.fragments["skipper"] + it.fragments["novel"]
-        );
     });
 }
 

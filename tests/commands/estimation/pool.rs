@@ -100,6 +100,9 @@ fn unrelated_samples_are_no_worse_than_alone() {
     let study = Study::new(8, |sample, _, genes| *genes = tissue(sample.saturating_sub(4)));
     study.folder.output("nurd-pool s[0-4] > pool");
     assert_within(ratio(&study.errors(), 5..8), 0.0..=1.02);
+    let is_alone =
+        |sample| study.folder.run(&format!("nurd-solve --pool pool {sample}")).stderr.contains("solved alone");
+    assert_eq!(["s0", "s6"].map(is_alone), [false, true]);
 }
 
 #[test]

@@ -25,7 +25,6 @@ fn crowded(mut it: Sequencer, isoforms: usize) -> f64 {
 #[test]
 fn there_is_no_step_at_300_isoforms() {
     let [below, above] = [298, 303].map(|isoforms| crowded(Sequencer::new(1), isoforms));
-    println!("{below} {above}");
     assert_within(above / below, 0.9..=1.1);
     assert_within(above, 0.0..=0.5);
 }
@@ -33,7 +32,6 @@ fn there_is_no_step_at_300_isoforms() {
 #[test]
 fn a_gene_of_400_expressed_isoforms_is_solved() {
     let misassigned = crowded(Sequencer::new(2), 400);
-    println!("{misassigned}");
     assert_within(misassigned, 0.0..=0.24);
 }
 
@@ -48,7 +46,7 @@ fn decay_is_corrected_in_a_panel_of_few_genes() {
             let solved = it.solve();
             let worst = it.folds(&solved).into_values().map(|fold| fold.max(1.0 / fold)).fold(1.0, f64::max);
             println!("{genes} {worst} {}", it.misassigned(&solved));
-            assert_within(worst, 1.0..=100.0);
+            assert_within(worst, 1.0..=1.0);
         });
     }
 }
@@ -62,7 +60,6 @@ fn overlapping_strands_are_told_apart_at_any_strandedness() {
             let solved = it.background(40).add(&strong, 3000.0).add(&weak, 1000.0).solve();
             // Only the strands tell the two apart: the count on one has this error, and the library's share adds as much.
             let error = (7000.0 * sense * (1.0 - sense)).sqrt() / (1.0 - 2.0 * sense).abs();
-            println!("{sense} {} {error}", solved.count("weak") - it.fragments["weak"]);
             super::assert_near(solved.count("weak"), it.fragments["weak"], 5.0 + 5.0 * error);
             super::assert_near(
                 solved.count("strong") + solved.count("weak"),

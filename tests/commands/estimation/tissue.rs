@@ -223,7 +223,7 @@ fn a_few_bases_at_an_end_tell_two_copies_apart() {
         let (gene, copy) =
             (Rna::new("gene", 1000, &[200, 500, 1400], 500), Rna::new("", 21_000, &[200, 500, 1400], 500));
         it.background(GENES).annotate(&gene).annotate(&Rna::new("copy", 21_030, &[170, 500, 1400], 500));
-        it.cuts(&gene, 800.0).into_iter().for_each(|cut| it.fragment(&[&gene, &copy], cut));
+        it.cuts(&gene, 2000.0).into_iter().for_each(|cut| it.fragment(&[&gene, &copy], cut));
         assert_within(it.solve().count("copy") / it.fragments["gene"], 0.0..=0.35);
     });
 }

@@ -78,15 +78,18 @@ impl Fitter<'_> {
     }
 
     fn fill_in(&self, solved: Solved, extras: Extras, part: &mut Part) {
-        let is_compared = extras.shares || self.levels.prior.is_pooled();
-        let posterior = self.posterior(&solved.fit, if is_compared { UNSHARED_NOISE } else { 1.0 });
+        let is_pooled = self.levels.prior.is_pooled();
+        let noise = if extras.shares || is_pooled { UNSHARED_NOISE } else { 1.0 };
+        let posterior = self.posterior(&solved.fit, noise, is_pooled);
         if extras.shares {
-            let shares = posterior.shares(&self.levels.prior, &Self::molecules(&solved.fit), &solved.fit.counts());
+            let shares =
+                posterior.shares(&self.levels.prior, &Self::molecules(&solved.fit, false), &solved.fit.counts());
             let forms = solved.fit.rates.layout.molecules.tracks.iter().map(Track::form);
             part.shares = forms.zip(shares).filter(|(_, share)| share.fragments > 0.0).collect();
             return;
         }
-        let (levels, uncertainty) = posterior.conclude(&self.levels.prior, extras, || self.posterior(&solved.fit, 1.0));
+        let (levels, uncertainty) =
+            posterior.conclude(&self.levels.prior, extras, || self.posterior(&solved.fit, 1.0, true));
         if extras.fates {
             part.fates = fates::of_genes(self.library, &solved, &levels);
         }

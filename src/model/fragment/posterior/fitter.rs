@@ -137,20 +137,25 @@ impl<'a> Fitter<'a> {
     }
 
     /// What the prior must know of each molecule.
-    pub fn molecules(fit: &Fit) -> Vec<Molecule> {
+    pub fn molecules(fit: &Fit, is_pooled: bool) -> Vec<Molecule> {
         let molecules = &fit.rates.layout.molecules;
         let mut isoforms = FxHashMap::<usize, u32>::default();
         molecules.tracks[..molecules.annotated].iter().for_each(|track| *isoforms.entry(track.gene).or_default() += 1);
         let mature = molecules.tracks.iter().map(|track| {
             let role = if track.shortened.is_empty() { track.role } else { Role::Shortened };
-            Molecule { role, gene: Some(track.gene), siblings: isoforms[&track.gene] - 1, usage: track.usage }
+            Molecule {
+                role,
+                gene: Some(track.gene),
+                siblings: isoforms[&track.gene] - 1,
+                usage: track.usage.filter(|_| is_pooled),
+            }
         });
         let background = Molecule { role: Role::Background, gene: None, siblings: 0, usage: None };
         mature.chain(molecules.backgrounds.iter().map(|_| background)).collect()
     }
 
     /// Counts are discounted for this share of the `noise` that the spread of the cells stands for.
-    pub fn posterior(&self, fit: &Fit, noise: f64) -> Posterior {
+    pub fn posterior(&self, fit: &Fit, noise: f64, is_pooled: bool) -> Posterior {
         let molecules = &fit.rates.layout.molecules;
         let lengths = molecules.tracks.iter().map(|track| track.length);
         let lengths = lengths.chain(molecules.backgrounds.iter().map(|it| it.span.length()));
@@ -165,7 +170,7 @@ impl<'a> Fitter<'a> {
                 .map(|(&member, weight)| depths[member as usize] * (weight / enough).min(1.0));
             self.spread.dispersion(depths.sum::<f64>() * noise)
         };
-        Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &Self::molecules(fit))
+        Posterior::new(&fit.problem.discounted(&fit.levels, dispersion), &fit.levels, &Self::molecules(fit, is_pooled))
     }
 
     /// Of the `wanted` tracks, as the table gives them but for their scale. Cell weights help to split a gene's
@@ -181,7 +186,7 @@ impl<'a> Fitter<'a> {
         let sample = self.library.sample(MODERATE);
         let solved = sample.par_iter().map(|cluster| {
             let mut fit = self.solve(cluster, Local::Fitted, false).fit;
-            let (posterior, counts) = (self.posterior(&fit, 1.0), fit.counts());
+            let (posterior, counts) = (self.posterior(&fit, 1.0, true), fit.counts());
             let lengths = self.plain_lengths(&mut fit, &Vec::from_iter(counts.iter().map(|&count| count > 0.0)));
             let tracks = fit.rates.layout.molecules.tracks.iter().zip(lengths).zip(counts);
             let logs = tracks
