@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 
 use super::{Analysis, Arguments};
 use crate::cli::command::note;
-use crate::stream::{CANNOT_WRITE, Rows, Stream};
+use crate::stream::{CANNOT_WRITE, Rows};
 
 /// The last curve that a filter adds.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,13 +17,8 @@ pub enum Curves {
 }
 
 pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
-    let (mut rows, mut announced) = (Rows(io::stdout().lock()), None);
-    let mut copy = |so_far: &Stream, text: &[u8]| {
-        rows.0.write_all(text)?;
-        // Told early, the next stages can skip the rows that this model does not use.
-        let untold = arguments.options.model.filter(|_| announced.is_none() && !so_far.meta.contains_key("model"));
-        untold.map_or(Ok(()), |model| rows.meta([(*announced.insert("model"), model.name())]))
-    };
+    let mut rows = Rows(io::stdout().lock());
+    let mut copy = |text: &[u8]| rows.0.write_all(text);
     let pool = arguments.pool()?;
     let mut stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
     let is_pool_new = pool.map_or(Ok(false), |pool| pool.give_to(&mut stream))?;
@@ -42,7 +37,7 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
     analysis.notes.iter().filter(|_| is_news).for_each(|message| note(command, message));
 
     let mut entries = analysis.settings.options().entries();
-    entries.retain(|&key, _| !stream.meta.contains_key(key) && announced != Some(key));
+    entries.retain(|&key, _| !stream.meta.contains_key(key));
     let write = || {
         rows.meta(entries.iter().map(|(&key, value)| (key, &**value)))?;
         stream.pool.iter().filter(|_| is_pool_new).try_for_each(|pool| rows.pool(&stream.genes, pool))?;

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
@@ -10,16 +11,17 @@ use bstr::ByteSlice;
 use crate::data::{ExonCounts, add};
 use crate::io::Input;
 use crate::reference::Genes;
-use crate::stream::{CANNOT_WRITE, Stream};
+use crate::stream::{CANNOT_WRITE, KnownAnnotation, Stream};
 
 /// `sample` names the sum, whatever the lanes were called.
 pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
     super::refuse_repeats(paths)?;
+    let known = KnownAnnotation::default();
     let mut sum: Option<(String, Stream)> = None;
     for path in paths {
         let input = Input::open(path)?;
         let name = input.name.clone();
-        let mut lane = Stream::read(input)?;
+        let mut lane = Stream::read_with(input, &known)?;
         ensure!(
             lane.global.is_none() && lane.local.is_none(),
             "{name}: the stream has fitted curves, which do not add up; merge the streams of nurd-count, then fit"
@@ -38,7 +40,9 @@ pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
 }
 
 fn add_lane(sum: &mut Stream, mut lane: Stream) -> Result<()> {
-    if let Some(difference) = difference(&sum.genes, &lane.genes) {
+    if !Arc::ptr_eq(&sum.genes, &lane.genes)
+        && let Some(difference) = difference(&sum.genes, &lane.genes)
+    {
         bail!("they were counted with different annotations: {difference}");
     }
     ensure!(sum.has_long_reads() == lane.has_long_reads(), "one of them has long reads, and the other short ones");

@@ -33,7 +33,7 @@ pub fn read(input: Input, options: Options, copy: Option<CopyRows>) -> Result<St
     let skips_fragments = |so_far: &Stream| {
         options.following(so_far).is_ok_and(|options| options.model.is_some_and(|model| !model.needs_classes()))
     };
-    Reading { copy, skips_fragments: Some(&skips_fragments) }.read(input)
+    Reading { copy, skips_fragments: Some(&skips_fragments), known: None }.read(input)
 }
 
 fn refuse_repeats(paths: &[PathBuf]) -> Result<()> {

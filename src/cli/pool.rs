@@ -25,18 +25,14 @@ struct Annotation {
 pub fn pool(command: &str, paths: &[PathBuf], options: Options) -> Result<()> {
     super::refuse_repeats(paths)?;
     let (annotation, pooling) = (OnceLock::new(), Mutex::new(Pooling::default()));
-    let add = |index: usize| {
-        let input = Input::open(&paths[index])?;
-        let name = input.name.clone();
-        let stream = Stream { pool: None, ..Stream::read(input)? };
-        let (genes, checksum) = (&stream.genes, annotation_checksum(&stream.genes));
-        let first = annotation.get_or_init(|| Annotation {
-            genes: genes.clone(),
-            checksum: checksum.clone(),
-            source: name.clone(),
-        });
-        ensure!(checksum == first.checksum, "{name} and {} were counted with different annotations", first.source);
-        let analysis = Analysis::new(&stream, options).and_then(Analysis::for_pool).with_context(|| name.clone())?;
+    let add = |_, name: &str, stream| {
+        let stream = Stream { pool: None, ..stream };
+        let (genes, checksum) = (&stream.genes, || annotation_checksum(&stream.genes));
+        let first =
+            annotation.get_or_init(|| Annotation { genes: genes.clone(), checksum: checksum(), source: name.into() });
+        let is_same = Arc::ptr_eq(genes, &first.genes) || checksum() == first.checksum;
+        ensure!(is_same, "it and {} were counted with different annotations", first.source);
+        let analysis = Analysis::new(&stream, options)?.for_pool()?;
         let (solver, _) = analysis.solver(&analysis.global());
         let shares = solver.solve(analysis.local(), None, Extras { shares: true, ..Extras::default() }).shares;
         pooling.lock().expect("a panic aborts").add(genes, &shares);

@@ -1,6 +1,6 @@
 //! `nurd-report`: streams to one page. A few are in memory at a time, and little is kept of each.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
@@ -9,7 +9,7 @@ use super::pool::PoolFile;
 use super::{Analysis, Options};
 use crate::cli::command::{bad_usage, note};
 use crate::data::{Coverage, Depth, Extras, Facts, GlobalCurve, Learned, Unit};
-use crate::io::{Input, whole};
+use crate::io::whole;
 use crate::model::{Local, Model, Solver, fragment};
 use crate::output::names;
 use crate::report::{self, Choice, Comparison, GeneViews, Groups, Protocol, Sample, Solutions, Study, Switches};
@@ -40,8 +40,10 @@ pub fn report(command: &str, request: &Request) -> Result<()> {
     let switches = request.switches.as_deref().map(Switches::read).transpose()?;
     let file_names = names::of_files(&request.paths)?;
     let pool = request.pool.as_deref().map(PoolFile::read).transpose()?;
-    let summary =
-        |index: usize| summarise(&request.paths[index], &file_names[index], request, switches.as_ref(), pool.as_ref());
+    let summary = |index: usize, _: &str, mut stream| {
+        pool.as_ref().map(|pool| pool.give_to(&mut stream)).transpose()?;
+        summarise(&stream, &file_names[index], request, switches.as_ref())
+    };
     let (mut samples, notes): (Vec<Sample>, Vec<Vec<String>>) =
         each_stream(&request.paths, summary)?.into_iter().unzip();
 
@@ -61,22 +63,16 @@ pub fn report(command: &str, request: &Request) -> Result<()> {
 
 /// A stream's sample, and what the user should be told about it.
 fn summarise(
-    path: &Path,
+    stream: &Stream,
     file_name: &str,
     request: &Request,
     switches: Option<&Switches>,
-    pool: Option<&PoolFile>,
 ) -> Result<(Sample, Vec<String>)> {
-    let input = Input::open(path)?;
-    let input_name = input.name.clone();
-    let mut stream = Stream::read(input)?;
-    pool.map(|pool| pool.give_to(&mut stream)).transpose().with_context(|| input_name.clone())?;
     let reads = |gene: usize| {
         stream.exons[gene].exons.iter().flat_map(|(_, reads)| reads.into_array()).fold(0, u64::saturating_add)
     };
-    let choice =
-        Choice::new(&stream.genes, &request.genes, switches, request.paths.len(), reads).context(input_name.clone())?;
-    let analysis = Analysis::new(&stream, request.options).context(input_name.clone())?;
+    let choice = Choice::new(&stream.genes, &request.genes, switches, request.paths.len(), reads)?;
+    let analysis = Analysis::new(stream, request.options)?;
     let global = analysis.global();
     let (solver, _) = analysis.solver(&global);
     let top = request.top.unwrap_or((FIGURES / request.paths.len()).clamp(2, 8));

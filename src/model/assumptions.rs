@@ -149,9 +149,8 @@ pub mod prior {
     pub const VAGUE_CASES: f64 = 3.0;
     /// However alike a library's siblings are, the prior allows for about two-fold differences.
     pub const LEAST_SCALE: f64 = 0.3;
-    /// Reporting a level that gave no count errs wholly, as does dropping one that gave some; but a level that is
-    /// rightly kept still errs by about a third. So keeping pays from this chance on.
-    pub const LEAST_CHANCE: f64 = 0.6;
+    /// A level is kept if it is likelier than not to have given a count.
+    pub const LEAST_CHANCE: f64 = 0.5;
     /// That chance is halved for a level with this many fragments on average, which a study would miss as a switch.
     pub const MUCH_AT_STAKE: f64 = 20.0;
 }

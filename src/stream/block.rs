@@ -2,9 +2,11 @@
 
 use anyhow::{Error, Result, bail, ensure};
 use bstr::ByteSlice;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
+use super::deferred::Deferred;
 use super::fields::{Fields, Line, excerpt};
-use super::fragment_rows::{FragmentRows, Scratch};
+use super::fragment_rows::FragmentText;
 use super::gene_rows::GeneRows;
 use super::isoform_rows::IsoformRows;
 use super::pool_rows::PoolRow;
@@ -38,8 +40,12 @@ pub struct Block {
     pub first_row: Option<(Line, bool)>,
     pub rows: Vec<(Line, Row)>,
     pub isoforms: IsoformRows,
+    /// In place of `isoforms`, where they may be known already.
+    pub annotation: Deferred,
+    /// Of those rows, either way.
+    pub annotation_hash: u64,
     pub genes: GeneRows,
-    pub fragments: FragmentRows,
+    pub fragments: FragmentText,
     pub unknown: Vec<u8>,
     /// What stopped the parsing, on line `lines`.
     pub error: Option<Error>,
@@ -50,27 +56,28 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn parse(text: Vec<u8>, with_fragments: bool) -> Self {
+    pub fn parse(text: Vec<u8>, defers_isoforms: bool) -> Self {
         let mut text = super::text::tidied(text);
         let mut block = Self { unterminated: !text.ends_with(b"\n"), ..Self::default() };
         if block.unterminated {
             text.push(b'\n');
         }
-        let (mut fields, mut scratch) = (Fields::new(&text), with_fragments.then(Scratch::default));
+        let mut fields = Fields::new(&text);
         while fields.offset() < text.len() {
-            if let Err(error) = block.parse_row(&text, &mut fields, scratch.as_mut()) {
+            if let Err(error) = block.parse_row(&text, &mut fields, defers_isoforms) {
                 block.error = Some(error);
                 block.unterminated &= text[fields.offset()..].find_iter("\n").count() <= 1;
                 break;
             }
             block.lines += 1;
         }
+        block.fragments.rows.copy_from(&text);
+        block.annotation.copy_from(&text);
         text.truncate(block.end.unwrap_or(text.len()));
         Self { text, ..block }
     }
 
-    /// Without `scratch`, the `fragment` model's rows are passed over.
-    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, scratch: Option<&mut Scratch>) -> Result<()> {
+    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, defers_isoforms: bool) -> Result<()> {
         let (start, line) = (fields.offset(), self.lines);
         let kind = fields.bytes().trim_ascii();
         if kind.starts_with(b"#") || kind.is_empty() && fields.is_done() {
@@ -80,22 +87,26 @@ impl Block {
         self.first_row.get_or_insert_with(|| (line, first_word(kind) == b"nurd"));
         ensure!(self.end.is_none(), after_end(first_word(kind) == b"nurd"));
         match kind {
-            b"class" | b"long" | b"cell" | b"window" | b"junction" => match (kind, scratch) {
-                (_, None) => {
+            b"class" | b"long" | b"cell" | b"window" | b"junction" => {
+                fields.skip_row();
+                self.fragments.add(kind, line, start..fields.offset());
+                return Ok(());
+            }
+            b"isoform" | b"circular" => {
+                if defers_isoforms {
                     fields.skip_row();
-                    return Ok(());
+                } else {
+                    self.isoforms.parse_row(kind, line, fields)?;
                 }
-                (b"class", Some(scratch)) => self.fragments.parse_class::<false>(line, fields, scratch)?,
-                (b"long", Some(scratch)) => self.fragments.parse_class::<true>(line, fields, scratch)?,
-                (b"cell", Some(scratch)) => self.fragments.parse_cells(line, fields, scratch)?,
-                (b"window", Some(scratch)) => self.fragments.parse_windows(line, fields, scratch)?,
-                (_, Some(scratch)) => self.fragments.parse_junctions(line, fields, scratch)?,
-            },
+                self.annotation_hash = xxh3_64_with_seed(&text[start..fields.offset()], self.annotation_hash);
+                if defers_isoforms {
+                    self.annotation.add(line, start..fields.offset());
+                }
+                return Ok(());
+            }
             b"exon" => self.genes.parse_exon(line, fields)?,
             b"lbc" => self.genes.parse_local(line, fields)?,
             b"bin" => self.genes.parse_bin(line, fields)?,
-            b"isoform" => return self.isoforms.parse(line, fields),
-            b"circular" => self.isoforms.parse_circular(fields)?,
             _ => {
                 let Some(row) = parse_rare(kind, fields)? else {
                     fields.skip_row();

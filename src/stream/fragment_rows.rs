@@ -1,9 +1,12 @@
 //! The `class`, `long`, `cell`, `window` and `junction` rows.
 
+use std::ops::Range;
+
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::deferred::Deferred;
 use super::fields::{Fields, LARGEST_COUNT, Line, digits, spelled_integer, wrong};
 use super::lists::{Kind, List, MOST_ITEMS};
 use super::row_text::Text;
@@ -129,11 +132,58 @@ fn write_place<const LONG: bool>(
     }
 }
 
-/// The rows of one block. They wait as they came, until the loci are known.
+/// The rows of one block. They wait as text, until the loci are known.
 #[derive(Default)]
-pub struct FragmentRows {
+pub struct FragmentText {
     /// The line of the stream on which the block starts.
     pub first_line: Line,
+    pub rows: Deferred,
+    /// The lines of its first `class` row and its first `long` row.
+    first_class: Option<Line>,
+    first_long: Option<Line>,
+}
+
+impl FragmentText {
+    #[inline]
+    pub fn add(&mut self, kind: &[u8], line: Line, row: Range<usize>) {
+        match kind {
+            b"class" => self.first_class = self.first_class.or(Some(line)),
+            b"long" => self.first_long = self.first_long.or(Some(line)),
+            _ => {}
+        }
+        self.rows.add(line, row);
+    }
+
+    /// The line of the stream that has its first class of long reads, or of short ones.
+    pub fn first_class(&self, of_long_reads: bool) -> Option<Line> {
+        if of_long_reads { self.first_long } else { self.first_class }.map(|line| self.first_line + line)
+    }
+
+    fn parse(self) -> Result<FragmentRows> {
+        let (mut rows, scratch) =
+            (FragmentRows { first_line: self.first_line, ..Default::default() }, &mut Scratch::default());
+        self.rows.parse(self.first_line, |kind, line, fields| {
+            match kind {
+                b"class" => rows.parse_class::<false>(line, fields, scratch)?,
+                b"long" => rows.parse_class::<true>(line, fields, scratch)?,
+                b"cell" => rows.parse_cells(line, fields, scratch)?,
+                b"window" => rows.parse_windows(line, fields, scratch)?,
+                b"junction" => rows.parse_junctions(line, fields, scratch)?,
+                _ => {
+                    fields.skip_row();
+                    return Ok(());
+                }
+            }
+            fields.finish_row()
+        })?;
+        Ok(rows)
+    }
+}
+
+/// Those rows, parsed.
+#[derive(Default)]
+struct FragmentRows {
+    first_line: Line,
     counts: LocusCounts,
     rows: Vec<Row>,
     /// The contigs that its rows and sites name, each with the first line that has it.
@@ -142,8 +192,6 @@ pub struct FragmentRows {
     last_contig: u32,
     /// The isoforms that the rows so far have named.
     named: usize,
-    /// The lines of its first `class` row and its first `long` row.
-    first_classes: [Option<Line>; 2],
 }
 
 struct Row {
@@ -163,10 +211,10 @@ enum Holds {
 
 /// Working memory for one row.
 #[derive(Default)]
-pub struct Scratch {
+struct Scratch {
     lists: [List; 7],
     /// Sites, with their parts of `isoforms`.
-    places: Vec<(Site, std::ops::Range<usize>)>,
+    places: Vec<(Site, Range<usize>)>,
     isoforms: Vec<u32>,
 }
 
@@ -201,13 +249,7 @@ fn start(one_based: u64) -> Result<Position> {
 }
 
 impl FragmentRows {
-    pub fn parse_class<const LONG: bool>(
-        &mut self,
-        line: Line,
-        fields: &mut Fields,
-        scratch: &mut Scratch,
-    ) -> Result<()> {
-        self.first_classes[usize::from(LONG)].get_or_insert(line);
+    fn parse_class<const LONG: bool>(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
         let columns = if LONG { LONG_SITE } else { SITE };
         let Scratch { lists: [counts, lists @ ..], places, isoforms } = scratch;
         counts.parse(fields, "count", TOTAL)?;
@@ -266,7 +308,7 @@ impl FragmentRows {
         Ok(())
     }
 
-    pub fn parse_cells(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
+    fn parse_cells(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
         let (contig, before) = (self.parse_contig(line, fields)?, self.counts.cells.iter().len());
         for [first, a, b, c, d, left, right] in parse_columns(&mut scratch.lists, fields, CELL, None)? {
             for (gc, ends) in [(left, a + b), (right, c + d)] {
@@ -279,7 +321,7 @@ impl FragmentRows {
         Ok(())
     }
 
-    pub fn parse_windows(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
+    fn parse_windows(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
         let contig = self.parse_contig(line, fields)?;
         let windows = parse_columns(&mut scratch.lists, fields, WINDOW, None)?;
         self.rows.push(Row { line, contig, holds: Holds::Windows, items: windows.len() });
@@ -290,7 +332,7 @@ impl FragmentRows {
         Ok(())
     }
 
-    pub fn parse_junctions(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
+    fn parse_junctions(&mut self, line: Line, fields: &mut Fields, scratch: &mut Scratch) -> Result<()> {
         let contig = self.parse_contig(line, fields)?;
         let junctions = parse_columns(&mut scratch.lists, fields, JUNCTION, None)?;
         self.rows.push(Row { line, contig, holds: Holds::Junctions, items: junctions.len() });
@@ -314,15 +356,6 @@ impl FragmentRows {
             });
         }
         Ok(self.last_contig)
-    }
-
-    /// The line of the stream that has its first class of long reads, or of short ones.
-    pub fn first_class(&self, of_long_reads: bool) -> Option<Line> {
-        self.first_classes[usize::from(of_long_reads)].map(|line| self.first_line + line)
-    }
-
-    pub fn has_classes(&self) -> bool {
-        !self.counts.classes.is_empty()
     }
 
     /// Checks the rows against the annotation, and sorts them into runs of one locus each.
@@ -360,7 +393,8 @@ impl FragmentRows {
             };
             sorted.with_context(|| format!("line {}", self.first_line + line))?;
         }
-        Ok(runs.runs)
+        // A copy has no spare room, which the allocator would not give back.
+        Ok(runs.runs.iter().map(|(locus, counts)| (*locus, counts.clone())).collect())
     }
 }
 
@@ -442,9 +476,9 @@ impl Runs<'_> {
 }
 
 /// Each locus's counts, in canonical order.
-pub fn by_locus(blocks: Vec<FragmentRows>, genes: &Genes, loci: &Loci) -> Result<Vec<LocusCounts>> {
+pub fn by_locus(blocks: Vec<FragmentText>, genes: &Genes, loci: &Loci) -> Result<Vec<LocusCounts>> {
     let known = genes.contigs.iter().map(|name| &**name).zip(0..).collect();
-    let runs: Vec<_> = blocks.into_par_iter().map(|block| block.resolve(genes, loci, &known)).collect();
+    let runs: Vec<_> = blocks.into_par_iter().map(|block| block.parse()?.resolve(genes, loci, &known)).collect();
     let mut by_locus = vec![LocusCounts::default(); loci.loci.len()];
     for runs in runs {
         runs?.into_iter().for_each(|(locus, counts)| by_locus[locus].append(counts));

@@ -1,6 +1,7 @@
 //! The `isoform` and `circular` rows.
 
 use std::io::{self, Write};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
@@ -9,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::fields::{Fields, Line, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
 use super::row_text::Text;
+use crate::reference::loci::Loci;
 use crate::reference::{Genes, GenesBuilder, Labels, NewIsoform, Span, Strand};
 
 /// `numbered` where `class` rows refer to it.
@@ -55,8 +57,19 @@ pub struct IsoformRows {
 }
 
 impl IsoformRows {
-    /// Moves on to the next row, since any further columns are allowed.
-    pub fn parse(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
+    /// Passes over a row of another kind.
+    pub fn parse_row(&mut self, kind: &[u8], line: Line, fields: &mut Fields) -> Result<()> {
+        match kind {
+            b"isoform" => self.parse_isoform(line, fields)?,
+            b"circular" => return self.parse_circular(fields).and_then(|()| fields.finish_row()),
+            _ => {}
+        }
+        // An isoform may have any further columns.
+        fields.skip_row();
+        Ok(())
+    }
+
+    fn parse_isoform(&mut self, line: Line, fields: &mut Fields) -> Result<()> {
         let (id, gene, contig) = (fields.text("id")?, fields.text("gene")?, fields.text("contig")?);
         let strand = fields.choice("strand", &STRANDS)?;
         let exons = parse_exons(fields.long_bytes())?;
@@ -66,11 +79,10 @@ impl IsoformRows {
         let labels = Labels { symbol, biotype: fields.optional(), ref_gene: fields.optional() };
         let labels = labels.map(|label| self.names.add(&label.to_str_lossy()));
         self.rows.push(Row { line, id, gene, contig, labels, strand, exons, number });
-        fields.skip_row();
         Ok(())
     }
 
-    pub fn parse_circular(&mut self, fields: &mut Fields) -> Result<()> {
+    fn parse_circular(&mut self, fields: &mut Fields) -> Result<()> {
         let contig = self.names.add(fields.text("contig")?);
         self.circular.push((contig, fields.integer("length", 1, u32::MAX.into())? as u32));
         Ok(())
@@ -96,8 +108,7 @@ impl Isoforms {
         }
     }
 
-    /// The genes, each isoform's line and, if rows that classes refer to by number were reordered, each row's isoform.
-    pub fn finish(mut self, are_numbered: bool) -> Result<(Genes, Vec<Line>, Vec<usize>)> {
+    pub fn finish(mut self, are_numbered: bool) -> Result<Annotation> {
         ensure!(!self.rows.is_empty(), "the stream has no `isoform` rows");
         let (mut genes, mut reordered) = (self.builder.finish(), Vec::new());
         // awk's default separator drops an empty symbol, and so the number, from the rows that it edits.
@@ -123,11 +134,34 @@ impl Isoforms {
             genes.circular.iter().for_each(|(&contig, &length)| builder.mark_circular(&genes.contigs[contig], length));
             genes = builder.finish();
         }
-        Ok((genes, self.rows.into_iter().map(|(_, line)| line).collect(), reordered))
+        check_ids_differ(&genes, self.rows.into_iter().map(|(_, line)| line))?;
+        Ok(Annotation { genes: Arc::new(genes), reordered, loci: OnceLock::new() })
     }
 }
 
-pub fn check_ids_differ(genes: &Genes, lines: &[Line]) -> Result<()> {
+/// What a stream's `isoform` rows say.
+pub struct Annotation {
+    pub genes: Arc<Genes>,
+    /// If rows that classes refer to by number were reordered: each row's isoform.
+    pub reordered: Vec<usize>,
+    loci: OnceLock<Arc<Loci>>,
+}
+
+impl Annotation {
+    pub fn loci(&self) -> Result<Arc<Loci>> {
+        if let Some(loci) = self.loci.get() {
+            return Ok(loci.clone());
+        }
+        let loci = Loci::new(&self.genes)?;
+        Ok(self.loci.get_or_init(|| loci.into()).clone())
+    }
+}
+
+/// Lets the streams of a study share the first one's annotation, wherever their rows are the same.
+#[derive(Default)]
+pub struct KnownAnnotation(pub(super) OnceLock<(u64, Arc<Annotation>)>);
+
+fn check_ids_differ(genes: &Genes, lines: impl ExactSizeIterator<Item = Line>) -> Result<()> {
     let mut seen = FxHashMap::with_capacity_and_hasher(lines.len(), Default::default());
     for (isoform, line) in genes.isoforms.iter().zip(lines) {
         if let Some(other) = seen.insert(&isoform.id, line) {

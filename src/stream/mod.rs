@@ -3,6 +3,7 @@
 mod assemble;
 mod block;
 mod contents;
+mod deferred;
 mod fields;
 mod fragment_rows;
 mod gene_rows;
@@ -15,6 +16,7 @@ mod text;
 mod write;
 
 pub use contents::Stream;
+pub use isoform_rows::KnownAnnotation;
 pub use pool_rows::{PoolRows, annotation_checksum};
 pub use read::{CopyRows, Reading};
 pub use write::{CANNOT_WRITE, FragmentSource, Rows, write_annotation};

@@ -5,39 +5,46 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::assemble::Directory;
 use super::block::{Block, Row, after_end};
 use super::contents::Stream;
+use super::deferred::Deferred;
 use super::fields::Line;
-use super::fragment_rows::{FragmentRows, by_locus, checksum};
+use super::fragment_rows::{FragmentText, by_locus, checksum};
 use super::gene_rows::GeneRows;
-use super::isoform_rows::{Isoforms, check_ids_differ};
+use super::isoform_rows::{Annotation, IsoformRows, Isoforms, KnownAnnotation};
 use super::pool_rows::PoolRows;
 use super::text::Text;
 use super::write::CANNOT_WRITE;
 use crate::data::{FragmentCounts, FragmentTotals};
 use crate::io::{Input, alongside};
-use crate::reference::loci::Loci;
 
 const CUT: &str = "the stream has no `end` row: it was cut short, or the stage before failed";
 const NO_STREAM: &str = "this is not a NURD stream, whose first row is `nurd` and a version; nurd-count makes one, and a pool goes to --pool";
 
-/// Receives the stream so far, and whole rows of its text.
-pub type CopyRows<'a> = &'a mut dyn FnMut(&Stream, &[u8]) -> io::Result<()>;
+/// Receives whole rows of a stream's text.
+pub type CopyRows<'a> = &'a mut dyn FnMut(&[u8]) -> io::Result<()>;
 
 /// How to read a stream.
 #[derive(Default)]
 pub struct Reading<'a, 'b> {
     /// Receives the rows as they come, all but `end`. Nothing of a short stream gets there unless all is well.
     pub copy: Option<CopyRows<'b>>,
-    /// Says from the rows so far that `class` and `cell` rows are of no use, so that they are not parsed.
+    /// Says from the other rows that `class` and `cell` rows are of no use, so that they are not parsed.
     pub skips_fragments: Option<&'a dyn Fn(&Stream) -> bool>,
+    pub known: Option<&'a KnownAnnotation>,
 }
 
 impl Stream {
     pub fn read(input: Input) -> Result<Self> {
         Reading::default().read(input)
+    }
+
+    /// One of several.
+    pub fn read_with(input: Input, known: &KnownAnnotation) -> Result<Self> {
+        Reading { known: Some(known), ..Reading::default() }.read(input)
     }
 }
 
@@ -46,32 +53,32 @@ impl Reading<'_, '_> {
         let named = |error: anyhow::Error| error.context(name.clone());
         let blocks = 4 * rayon::current_num_threads();
         let mut text = Text::new(reader).map_err(named)?;
+        let is_known = self.known.is_some_and(|known| known.0.get().is_some());
         let mut batch = text.batch(1).map_err(named)?;
         let (mut gathered, mut parsed, mut held) = (Gathered::default(), Vec::<Block>::new(), Vec::new());
         while !(batch.is_empty() && parsed.is_empty()) {
-            gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
-            let (with_fragments, is_last) = (!gathered.skipped, batch.is_empty());
+            let is_last = batch.is_empty();
             let take_in = || {
                 for mut block in parsed {
                     let before = std::mem::replace(&mut held, std::mem::take(&mut block.text));
                     gathered.add(block).map_err(named)?;
-                    self.pass_on(&gathered.stream, &before)?;
+                    self.pass_on(&before)?;
                 }
                 if is_last { Ok(Vec::new()) } else { text.batch(blocks).map_err(named) }
             };
             let next;
             (next, parsed) =
-                alongside(take_in, || batch.into_par_iter().map(|text| Block::parse(text, with_fragments)).collect());
+                alongside(take_in, || batch.into_par_iter().map(|text| Block::parse(text, is_known)).collect());
             batch = next?;
         }
-        gathered.skipped |= self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
-        let stream = gathered.finish().map_err(named)?;
-        self.pass_on(&stream, &held)?;
+        let skips_fragments = self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));
+        let stream = gathered.finish(skips_fragments, self.known).map_err(named)?;
+        self.pass_on(&held)?;
         Ok(stream)
     }
 
-    fn pass_on(&mut self, so_far: &Stream, rows: &[u8]) -> Result<()> {
-        self.copy.as_mut().filter(|_| !rows.is_empty()).map_or(Ok(()), |copy| copy(so_far, rows)).context(CANNOT_WRITE)
+    fn pass_on(&mut self, rows: &[u8]) -> Result<()> {
+        self.copy.as_mut().filter(|_| !rows.is_empty()).map_or(Ok(()), |copy| copy(rows)).context(CANNOT_WRITE)
     }
 }
 
@@ -81,11 +88,12 @@ struct Gathered {
     lines: Line,
     started: bool,
     ended: bool,
-    /// The `fragment` model's rows are not wanted.
-    skipped: bool,
     isoforms: Isoforms,
+    /// In their place: the rows, by the line of their block. And either way, their hash.
+    annotation: Vec<(Line, Deferred)>,
+    annotation_hash: u64,
     genes: Vec<GeneRows>,
-    fragments: Vec<FragmentRows>,
+    fragments: Vec<FragmentText>,
     totals: FragmentTotals,
     pool: PoolRows,
     numbering: Option<(Line, String, bool)>,
@@ -108,6 +116,10 @@ impl Gathered {
         }
         self.stream.unknown.extend(block.unknown);
         self.isoforms.append(block.isoforms, first_line);
+        self.annotation.push((first_line, block.annotation));
+        if block.annotation_hash != 0 {
+            self.annotation_hash = xxh3_64_with_seed(&block.annotation_hash.to_le_bytes(), self.annotation_hash);
+        }
         self.genes.push(GeneRows { first_line, ..block.genes });
         block.fragments.first_line = first_line;
         self.fragments.push(block.fragments);
@@ -152,26 +164,41 @@ impl Gathered {
         Ok(())
     }
 
-    fn finish(self) -> Result<Stream> {
+    fn annotation(&mut self, known: Option<&KnownAnnotation>) -> Result<Arc<Annotation>> {
+        let hash = self.annotation_hash ^ u64::from(self.numbering.is_some());
+        if let Some((_, annotation)) = known.and_then(|known| known.0.get()).filter(|known| known.0 == hash) {
+            return Ok(annotation.clone());
+        }
+        for (first_line, deferred) in std::mem::take(&mut self.annotation) {
+            let mut rows = IsoformRows::default();
+            deferred.parse(first_line, |kind, line, fields| rows.parse_row(kind, line, fields))?;
+            self.isoforms.append(rows, first_line);
+        }
+        let annotation = Arc::new(std::mem::take(&mut self.isoforms).finish(self.numbering.is_some())?);
+        known.map(|known| known.0.set((hash, annotation.clone())));
+        Ok(annotation)
+    }
+
+    fn finish(mut self, skips_fragments: bool, known: Option<&KnownAnnotation>) -> Result<Stream> {
         ensure!(self.started, "the input is empty, with no `end` row: did the stage before fail?");
         ensure!(self.ended, "line {}: {CUT}", self.lines);
-        let stream = self.stream;
+        let annotation = self.annotation(known)?;
+        let (stream, genes, reordered) = (self.stream, annotation.genes.clone(), annotation.reordered.clone());
+        drop(self.annotation);
         let mut axes = stream.global.iter().flat_map(|curve| curve.axes.values());
         let is_weighted = |knots: &Vec<(f64, f64)>| knots.iter().any(|&(_, weight)| weight > 0.0);
         ensure!(axes.all(is_weighted), "all `gbc` weights of an axis are 0, so that no read could occur");
 
-        let (genes, lines, reordered) = self.isoforms.finish(self.numbering.is_some())?;
         // A stream that was counted without a class is not one from which the classes were taken out.
-        let has_fragments =
-            self.fragments.iter().any(FragmentRows::has_classes) || matches!(self.numbering, Some((_, _, false)));
         let is_long = stream.has_long_reads();
+        let has_classes = self.fragments.iter().any(|rows| rows.first_class(is_long).is_some());
+        let has_fragments = has_classes || matches!(self.numbering, Some((_, _, false)));
         if let Some(line) = self.fragments.iter().find_map(|rows| rows.first_class(!is_long)) {
             let (row, has) = if is_long { ("class", "has") } else { ("long", "lacks") };
             bail!("line {line}: this is a `{row}` row, but the stream {has} the `meta` row `library long`");
         }
         let fragments = || {
-            check_ids_differ(&genes, &lines)?;
-            if !has_fragments || self.skipped {
+            if !has_fragments || skips_fragments {
                 return Ok(None);
             }
             if let Some((line, expected, _)) = self.numbering {
@@ -181,7 +208,7 @@ impl Gathered {
                      count again with the new annotation"
                 );
             }
-            let loci = Arc::new(Loci::new(&genes)?);
+            let loci = annotation.loci()?;
             Ok(Some(FragmentCounts { by_locus: by_locus(self.fragments, &genes, &loci)?, loci, totals: self.totals }))
         };
         let by_gene = || {
@@ -192,6 +219,6 @@ impl Gathered {
         let (fragments, by_gene) = rayon::join(fragments, by_gene);
         let (fragments, (local, exons)) = (fragments?, by_gene?);
         let pool = self.pool.pool(&genes)?.map(Arc::new);
-        Ok(Stream { genes: Arc::new(genes), exons, fragments, local, pool, reordered, ..stream })
+        Ok(Stream { genes, exons, fragments, local, pool, reordered, ..stream })
     }
 }

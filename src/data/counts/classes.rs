@@ -14,19 +14,31 @@ pub type ClassPlace<'a> = (Site, &'a [u32]);
 /// site; those of several places follow in the same way.
 #[derive(Clone, Debug, Default)]
 pub struct Classes {
-    /// Each one's count, and the end of its places.
-    classes: Vec<(u64, usize)>,
+    classes: Vec<Class>,
     places: Vec<Packed>,
     /// Lists of isoforms, each after its length. Neighbouring places share them.
     lists: Vec<u32>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[repr(Rust, packed(4))]
+struct Class {
+    count: u64,
+    /// Of its places.
+    end: u32,
+}
+
 #[derive(Clone, Copy, Debug)]
-#[repr(Rust, packed(8))]
+#[repr(Rust, packed(4))]
 struct Packed {
     /// As [`Site::key`].
     site: u128,
-    list: usize,
+    list: u32,
+}
+
+#[inline]
+fn index(length: usize) -> u32 {
+    u32::try_from(length).expect("one locus holds under 16 GB of classes")
 }
 
 impl Classes {
@@ -38,16 +50,16 @@ impl Classes {
             let list = last.unwrap_or_else(|| {
                 self.lists.push(isoforms.len() as u32);
                 self.lists.extend_from_slice(isoforms);
-                self.lists.len() - isoforms.len() - 1
+                index(self.lists.len() - isoforms.len() - 1)
             });
             self.places.push(Packed { site: site.key(), list });
         }
-        self.classes.push((count, self.places.len()));
+        self.classes.push(Class { count, end: index(self.places.len()) });
     }
 
     #[inline]
-    fn list(&self, start: usize) -> &[u32] {
-        &self.lists[start + 1..][..self.lists[start] as usize]
+    fn list(&self, start: u32) -> &[u32] {
+        &self.lists[start as usize + 1..][..self.lists[start as usize] as usize]
     }
 
     pub fn len(&self) -> usize {
@@ -60,12 +72,12 @@ impl Classes {
 
     #[inline]
     pub fn count(&self, class: usize) -> u64 {
-        self.classes[class].0
+        self.classes[class].count
     }
 
     #[inline]
     fn place_indices(&self, class: usize) -> Range<usize> {
-        class.checked_sub(1).map_or(0, |before| self.classes[before].1)..self.classes[class].1
+        class.checked_sub(1).map_or(0, |before| self.classes[before].end as usize)..self.classes[class].end as usize
     }
 
     #[inline]
@@ -83,12 +95,12 @@ impl Classes {
     #[inline]
     pub fn unique(&self) -> impl Iterator<Item = (u64, ClassPlace<'_>)> + Clone {
         let classes = self.classes[..self.multi_mapped().start].iter().zip(&self.places);
-        classes.map(|(class, place)| (class.0, (Site::from_key(place.site), self.list(place.list))))
+        classes.map(|(class, place)| (class.count, (Site::from_key(place.site), self.list(place.list))))
     }
 
     /// In canonical order: the indices of the classes of several places.
     pub fn multi_mapped(&self) -> Range<usize> {
-        let first = (0..self.len()).rev().take_while(|&class| self.classes[class].1 > class + 1).last();
+        let first = (0..self.len()).rev().take_while(|&class| self.classes[class].end as usize > class + 1).last();
         first.unwrap_or(self.len())..self.len()
     }
 

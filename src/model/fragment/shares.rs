@@ -13,8 +13,8 @@ use crate::data::{ClassPlace, FragmentCounts};
 use crate::reference::{Direction, Genes, Opposites, Span};
 use crate::solve::{self, Problem};
 
-/// Only close copies still move after this many, and those are solved together.
-const ROUNDS: usize = 12;
+/// Only close copies still move after this many. They are solved together, and more rounds would starve some of them first.
+const ROUNDS: usize = 4;
 /// Shares have settled when a round moves this part of a locus's fragments.
 const SETTLED: f64 = 1e-4;
 /// A place with less than this part of an even share gets none: it would cost time and change nothing.

@@ -18,7 +18,7 @@ const PASSES: usize = 2;
 const STAGES: u8 = 2;
 const LEARNING_PASSES: usize = 3;
 /// The prior is learned from levels that would have this many counts if they matched their siblings.
-const TELLING_COUNT: f64 = 20.0;
+const TELLING_COUNT: f64 = 50.0;
 /// It is learned from deep genes, so a typical one has only a share of their median level. The slab is wide either way.
 const TYPICAL_SHARE: f64 = 0.5;
 
@@ -166,10 +166,14 @@ impl Posterior {
     fn select(&mut self, prior: &Prior) {
         for component in &mut self.components {
             for stage in 0..STAGES {
-                let bar = |sweep| LEAST_CHANCE * f64::from(2 * stage + sweep) / f64::from(2 * STAGES);
-                component.pass(prior, &[1, 2].map(bar));
+                if component.has_doubtful() {
+                    let bar = |sweep| LEAST_CHANCE * f64::from(2 * stage + sweep) / f64::from(2 * STAGES);
+                    component.pass(prior, &[1, 2].map(bar));
+                }
             }
-            component.pass(prior, &[0.0; 2]);
+            if component.has_dropped {
+                component.pass(prior, &[0.0]);
+            }
         }
     }
 

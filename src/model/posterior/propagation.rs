@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::marginal::Marginal;
 use super::prior::{Prior, Role, Standing};
-use crate::model::assumptions::prior::MUCH_AT_STAKE;
+use crate::model::assumptions::prior::{LEAST_CHANCE, MUCH_AT_STAKE};
 use crate::solve::{Problem, add_outer, inverse};
 
 /// The share of its old moments that a level keeps. Near-identical levels swing without it.
@@ -28,8 +28,9 @@ pub struct Level {
     pub mean: f64,
     /// What the counts said of it in the last sweep.
     pub marginal: Marginal,
-    /// The chance of being above 0.
+    /// The chance of being above 0, and of having given a count.
     pub presence: f64,
+    sampled: f64,
     site: Site,
 }
 
@@ -52,6 +53,7 @@ impl Level {
             mean,
             marginal: Marginal::default(),
             presence: 1.0,
+            sampled: 1.0,
             site: Site { precision, pull: precision * mean },
         }
     }
@@ -64,6 +66,8 @@ pub struct Component {
     pub rows: Problem,
     /// After the last pass: each block's levels, and their covariance.
     pub blocks: Vec<(Vec<usize>, DMatrix<f64>)>,
+    /// That pass dropped a level.
+    pub has_dropped: bool,
 }
 
 /// The likelihood about the present means.
@@ -75,26 +79,35 @@ struct Expansion {
 }
 
 impl Component {
+    /// Whether a level is left that may yet be dropped.
+    pub fn has_doubtful(&self) -> bool {
+        let is_doubtful = |level: &Level| level.standing.role != Role::Background && level.sampled < LEAST_CHANCE;
+        self.levels.iter().any(|level| level.mean > 0.0 && is_doubtful(level))
+    }
+
     fn expand(&self, block: &[usize]) -> Expansion {
         let size = block.len();
-        let mut slots: Vec<(f64, Option<usize>)> = self.levels.iter().map(|level| (level.mean, None)).collect();
-        block.iter().enumerate().for_each(|(slot, &level)| slots[level].1 = Some(slot));
+        // Levels outside the block have the slot past its last.
+        let mut slots: Vec<(f64, usize)> = self.levels.iter().map(|level| (level.mean, size)).collect();
+        block.iter().enumerate().for_each(|(slot, &level)| slots[level].1 = slot);
         let (mut gradient, mut information) = (DVector::from_element(size, -1.0), DMatrix::zeros(size, size));
-        let (mut cubes, mut present) = (vec![0.0; size], Vec::with_capacity(size));
+        let (mut cubes, mut present) = (vec![0.0; size], vec![(0, 0.0); size + 1]);
+        let (slopes, products) = (gradient.as_mut_slice(), information.as_mut_slice());
         for (count, members, weights) in self.rows.rows() {
-            present.clear();
-            let mut mean = 0.0;
+            let (mut mean, mut inside) = (0.0, 0);
+            // Without a branch, since which levels are dropped cannot be foreseen.
             for (&member, &weight) in members.iter().zip(weights) {
                 let (level, slot) = slots[member as usize];
                 mean += weight * level;
-                present.extend(slot.map(|slot| (slot, weight)));
+                present[inside] = (slot, weight);
+                inside += usize::from(slot < size);
             }
-            let inverse = mean.recip();
+            let (inverse, present) = (mean.recip(), &present[..inside]);
             for (index, &(slot, weight)) in present.iter().enumerate() {
                 let pull = weight * inverse;
-                gradient[slot] += count * pull;
+                slopes[slot] += count * pull;
                 cubes[slot] += count * pull * pull * pull;
-                let (column, scale) = (&mut information.as_mut_slice()[slot * size..][..size], count * pull * inverse);
+                let (column, scale) = (&mut products[slot * size..][..size], count * pull * inverse);
                 present[index..].iter().for_each(|&(other, weight)| column[other] += scale * weight);
             }
         }
@@ -111,6 +124,7 @@ impl Component {
     pub fn pass(&mut self, prior: &Prior, least_chances: &[f64]) {
         let live: Vec<usize> = (0..self.levels.len()).filter(|&level| self.levels[level].mean > 0.0).collect();
         self.blocks.clear();
+        self.has_dropped = false;
         for block in live.chunks(live.len().div_ceil(live.len().div_ceil(BLOCK).max(1)).max(1)) {
             let covariance = self.pass_block(block, prior, least_chances);
             self.blocks.extend(covariance.map(|covariance| (block.to_vec(), covariance)));
@@ -155,7 +169,7 @@ impl Component {
             let moments = level.marginal.posterior(prior.slabs(level.standing));
 
             let present = moments.present;
-            level.presence = present;
+            (level.presence, level.sampled) = (present, moments.sampled);
             // Where much would be lost by a wrong guess, a level must be the less likely to be dropped.
             let bar = least_chance / (1.0 + present * moments.mean / MUCH_AT_STAKE);
             let (mean, spread, damping) = match level.standing.role != Role::Background && moments.sampled < bar {
@@ -177,6 +191,7 @@ impl Component {
             let precision = old.precision + change.precision;
             level.site = Site { precision, pull: old.pull + change.pull + precision * centre[slot] };
             level.mean = mean;
+            self.has_dropped |= mean == 0.0;
             level.gene.inspect(|&gene| genes[gene] += mean / level.standing.exposure - own);
 
             column.copy_from(&covariance.column(slot));

@@ -10,7 +10,7 @@ use crate::solve::maximise_within;
 /// Only the deepest loci take this many; more changed no error on real reads.
 const ROUNDS: usize = 12;
 /// A cluster has settled when a round moves its counts by this share of their Poisson noise, or gains this little.
-const SETTLED: f64 = 0.03;
+const SETTLED: f64 = 0.15;
 const SLIGHT_GAIN: f64 = 2.0;
 /// Newton's step is good for changes of less than two-fold per kb.
 const LONGEST_TILT_STEP: f64 = 0.5;

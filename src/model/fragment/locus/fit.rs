@@ -15,11 +15,11 @@ use crate::solve::{Problem, gradient, maximise_within, mean};
 /// The solver's tolerance for levels that only feed the next round of a fit.
 pub const ROUGH: f64 = 1e-3;
 /// Its tolerance for telling which molecules to prune.
-pub const COARSE: f64 = 0.03;
+pub const COARSE: f64 = 0.1;
 /// The likelihood takes just enough of the length floor to keep it finite. All of it would bias the curves.
 const FLOOR_SHARE: f64 = 0.02;
-/// A molecule at 0 that lacks this share of its fragments can have had about three, and no prior would keep it.
-const LACKING: f64 = 0.3;
+/// A molecule at 0 that lacks this share of its fragments can have had about six, and the prior would hardly keep it.
+const LACKING: f64 = 0.15;
 
 const TOWER_ROUNDS: usize = 3;
 
