@@ -122,7 +122,7 @@ pub mod long {
     pub const VAGUE_READS: f64 = 1.0;
     /// The most that an isoform's 3' ends follow its own poly(A) sites; the rest follow the library's curve, as after
     /// priming inside the molecule. It is half of that at this many reads.
-    pub const OWN_ENDS: f64 = 0.9;
+    pub const OWN_ENDS: f64 = 0.98;
     pub const OWN_ENDS_READS: f64 = 3.0;
     /// Genes' decays vary by this standard deviation, as if this many genes had shown it.
     pub const VAGUE_DECAY_SPREAD: f64 = 0.3;

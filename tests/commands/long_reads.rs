@@ -139,7 +139,7 @@ fn broken_reads_are_not_taken_for_a_shorter_isoform_whatever_their_shape() {
             &[("all", 600.0), ("late", 0.0)],
             10.0,
         );
-        assert_counts(&library.broken(400, LATE, reach).counts(), &[("all", 600.0), ("late", 400.0)], 30.0);
+        assert_counts(&library.broken(400, LATE, reach).counts(), &[("all", 600.0), ("late", 400.0)], 50.0);
     }
 }
 

@@ -76,7 +76,7 @@ impl Solver for Fitter<'_> {
     }
 
     fn depths(&self, local: Local, index: usize) -> (Vec<Depth>, &'static str) {
-        let depths = self.estimate(local, Some(&[index]), Extras { depths: true, ..Extras::default() }).depths;
+        let depths = self.depths_around(local, index);
         (within_gene(self.library.genes, index, depths), "fragment ends per nt")
     }
 

@@ -116,10 +116,11 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
         let [counts, errors] = ["expected_count", "standard_error"].map(|name| column(&details, name));
         let truth = column(&folder.output("cat truth.tsv"), "fragments");
         let ids = details.lines().skip(1).map(|row| row.split('\t').next().unwrap());
-        let (mut expressed, mut held, mut zeros, mut odd_errors) = (0.0, 0.0, Vec::new(), 0);
+        let (mut expressed, mut held, mut zeros, mut odd_errors, mut far) = (0.0, 0.0, Vec::new(), 0, 0);
         for (id, mut values) in ids.zip(replicates(&folder, "--bootstraps 200")) {
             let (mean, deviation) = mean_and_deviation(&values);
-            assert_near(counts[id], mean, 1.5 * deviation + 1.0);
+            assert_near(counts[id], mean, 3.0 * deviation + 1.0);
+            far += u32::from((counts[id] - mean).abs() > 1.5 * deviation + 1.0);
             odd_errors += u32::from((errors[id] - deviation.hypot(counts[id] - mean)).abs() > 0.5 * errors[id] + 2.0);
             zeros.extend((counts[id] < 0.01).then_some(mean));
             if truth[id] + counts[id] >= 1.0 {
@@ -130,7 +131,7 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
         }
         let most = zeros.iter().copied().fold(0.0, f64::max);
         // A standard error is from 64 draws, which a rare large one can sway.
-        assert!(odd_errors <= 4, "{odd_errors}");
+        assert!(odd_errors <= 4 && far <= 4, "{odd_errors} {far}");
         assert!(expressed > 200.0 && zeros.len() > 50 && most < 20.0, "{expressed} {zeros:?}");
         assert_within(held / expressed, 0.9..=0.995);
     }

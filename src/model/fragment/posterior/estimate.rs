@@ -1,6 +1,6 @@
 //! Each isoform's estimate.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -32,14 +32,14 @@ struct Part {
 impl Fitter<'_> {
     /// With `genes`, only the estimates of their clusters are filled in.
     pub fn estimate(&self, local: Local, genes: Option<&[usize]>, extras: Extras) -> Solution {
-        let (library, silent) = (self.library, SilentLengths::new(self.library, &self.tables));
+        let library = self.library;
         let mut wanted = vec![genes.is_none(); library.clusters.len()];
         for &isoform in genes.into_iter().flatten().flat_map(|&gene| &library.genes.genes[gene].isoforms) {
             wanted[library.cluster_of[library.loci.home_of(isoform)] as usize] = true;
         }
         let clusters = library.clusters.par_iter().zip(wanted).with_max_len(16).filter(|(_, wanted)| *wanted);
         let solved: Vec<_> =
-            clusters.map(|(cluster, _)| (cluster, self.estimate_cluster(cluster, local, extras, &silent))).collect();
+            clusters.map(|(cluster, _)| (cluster, self.estimate_cluster(cluster, local, extras))).collect();
         let blank = Estimate { effective_length: 1.0, ..Estimate::default() };
         let mut solution = Solution { estimates: vec![blank; library.genes.isoforms.len()], ..Solution::default() };
         solution.fates.resize(if extras.fates { library.genes.genes.len() } else { 0 }, GeneFates::default());
@@ -56,7 +56,20 @@ impl Fitter<'_> {
         solution
     }
 
-    fn estimate_cluster(&self, cluster: &Cluster, local: Local, extras: Extras, silent: &SilentLengths) -> Part {
+    /// Along the clusters of a gene, each with its contig.
+    pub fn depths_around(&self, local: Local, gene: usize) -> Vec<(usize, Depth)> {
+        let library = self.library;
+        let homes = library.genes.genes[gene].isoforms.iter().map(|&it| library.cluster_of[library.loci.home_of(it)]);
+        let parts = BTreeSet::from_iter(homes).into_iter().map(|cluster| {
+            let mut part = Part::default();
+            let solved = self.solve(&library.clusters[cluster as usize], local, false);
+            self.fill_in(solved, Extras { depths: true, ..Extras::default() }, &mut part);
+            part
+        });
+        parts.flat_map(|part| part.depths).collect()
+    }
+
+    fn estimate_cluster(&self, cluster: &Cluster, local: Local, extras: Extras) -> Part {
         let genes = self.library.genes;
         let blank = |isoform| Estimate {
             details: extras.details.then(|| Details { group: isoform, ..Details::default() }),
@@ -67,8 +80,12 @@ impl Fitter<'_> {
         if cluster.fragments > 0.0 || extras.fates || extras.depths {
             self.fill_in(self.solve(cluster, local, extras.fates), extras, &mut part);
         }
+        if extras.shares {
+            return Part { estimates: Vec::new(), ..part };
+        }
         for (estimate, isoform) in part.estimates.iter_mut().zip(self.library.isoforms(cluster)) {
             if estimate.count == 0.0 {
+                let silent = self.silent.get_or_init(|| SilentLengths::new(self.library, &self.tables));
                 estimate.effective_length =
                     silent.of(&self.tables, genes.isoforms[isoform].length(), genes.strand_of(isoform));
             }

@@ -1,10 +1,12 @@
 //! Brings a cluster to the maximum of its likelihood, and learns from a sample of them what levels to expect.
 
 use std::cell::LazyCell;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::silent::SilentLengths;
 use crate::data::{Field, GlobalCurve, Learnable, Learned, LocalAxis, LocalWeight};
 use crate::model::fragment::library::{Cluster, Library};
 use crate::model::fragment::local::{Spread, learn_spread, settle, weights};
@@ -20,7 +22,7 @@ const FINE: f64 = 1e-4;
 /// The prior is learned from clusters of up to this many isoforms.
 const MODERATE: usize = 48;
 /// The unspliced share of a whole genome is taken from about this many clusters.
-const SHARE_CLUSTERS: usize = 4000;
+const SHARE_CLUSTERS: usize = 2000;
 
 /// What a sample of solved clusters tells.
 #[derive(Clone, Copy, Default)]
@@ -42,6 +44,7 @@ pub struct Fitter<'a> {
     pub tables: Tables,
     pub spread: Spread,
     pub levels: Levels,
+    pub(super) silent: OnceLock<SilentLengths>,
 }
 
 /// A cluster at the maximum of its likelihood.
@@ -57,7 +60,7 @@ impl<'a> Fitter<'a> {
     pub fn new(library: &'a Library, global: &GlobalCurve, learned: &mut Learned) -> Self {
         let tables = Tables::new(global, &library.protocol);
         let spread = learned.get_or_learn(|| learn_spread(library, &tables));
-        let fitter = Self { library, tables, spread, levels: Levels::default() };
+        let fitter = Self { library, tables, spread, levels: Levels::default(), silent: OnceLock::new() };
         let fresh = LazyCell::new(|| fitter.learn_levels());
         let mut levels: Levels = learned.get_or_learn(|| *fresh);
         if library.pool.is_some() {
@@ -69,7 +72,12 @@ impl<'a> Fitter<'a> {
     /// The same under a flat global curve, whose lengths need no scale.
     pub fn flattened(&self) -> Self {
         let levels = Levels { prior: self.levels.prior.scaled(1.0 / self.levels.length_scale), length_scale: 1.0 };
-        Self { tables: Tables::new(&GlobalCurve::default(), &self.library.protocol), levels, ..*self }
+        Self {
+            tables: Tables::new(&GlobalCurve::default(), &self.library.protocol),
+            levels,
+            silent: OnceLock::new(),
+            ..*self
+        }
     }
 
     /// From the maximum of the likelihood in some of the clusters.
