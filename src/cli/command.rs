@@ -6,8 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
+/// Freed memory goes back to the system after so long.
+const PURGE_MILLISECONDS: std::ffi::c_long = 10;
+
 /// Runs a command and maps its outcome to an exit status. A [`lexopt::Error`] is bad usage.
 pub fn main(name: &str, help: &str, run: impl FnOnce(lexopt::Parser) -> Result<()>) -> ExitCode {
+    // The allocator's own second of delay would add a quarter to the peak memory.
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, PURGE_MILLISECONDS);
     let options = || std::env::args_os().skip(1).take_while(|argument| argument != "--");
     let outcome = if options().any(|option| option == "--help" || option == "-h") {
         io::stdout().write_all(help.as_bytes()).map_err(Into::into)

@@ -1,5 +1,6 @@
 //! Finds the isoforms of one locus that a fragment fits.
 
+use std::collections::BTreeSet;
 use std::hint::black_box;
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -30,6 +31,28 @@ pub struct Match {
     pub length: i32,
 }
 
+/// An isoform whose exons a fragment's reads follow.
+#[derive(Clone, Copy)]
+pub struct Course {
+    isoform: u32,
+    size: i32,
+    strand: Strand,
+    /// Of the exons that hold the fragment's ends.
+    shifts: BySide<u32>,
+}
+
+impl Course {
+    /// Nothing for a fragment that lies in a flank alone, or a pair that is too long.
+    #[inline(always)]
+    pub fn fit(self, ends: BySide<Position>, is_pair: bool) -> Option<Match> {
+        let Self { isoform, size, strand, shifts } = self;
+        let [from, to] = ends.zip(shifts, |end, shift| end.0.wrapping_sub(shift) as i32).into_array();
+        let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
+        let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || !is_pair);
+        fits.then_some(Match { isoform, strand, to_tip: BySide::new(from - trim, size - 1 - to - trim), length })
+    }
+}
+
 /// What is known of a segment.
 #[derive(Clone, Copy, Default)]
 struct Facts {
@@ -52,6 +75,8 @@ pub struct Index {
     isoforms: Vec<(u32, i32, Strand)>,
     /// Made when a spliced fragment first fits nothing.
     junctions: OnceLock<Junctions>,
+    /// Of `exons`. Made only for a crowded locus.
+    borders: OnceLock<Vec<Position>>,
 }
 
 /// Segments share a window until this share of the exons on them has changed. A list for each segment would grow with
@@ -126,7 +151,7 @@ impl Index {
         let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
         let overlaps = list_by_window(&Vec::from_iter(exons.iter().map(under)), &mut facts);
         exons.push(Exon { span: Span::default(), shift: 0, isoform: u32::MAX });
-        Self { segments, facts, overlaps, exons, isoforms, junctions: OnceLock::new() }
+        Self { segments, facts, overlaps, exons, isoforms, junctions: OnceLock::new(), borders: OnceLock::new() }
     }
 
     pub fn junctions(&self) -> &Junctions {
@@ -191,11 +216,26 @@ impl Index {
         (read.last < self.exons[exon].span.end).then_some(exon)
     }
 
-    /// Appends the matches by ascending isoform. `left` starts in `segment`, and not to the right of `right`.
-    pub fn matches(&self, segment: usize, left: &Trimmed, right: Option<&Trimmed>, found: &mut Vec<Match>) {
-        let last = right.map_or(left.last, |right| right.last.max(left.last));
+    /// How many exons a fragment that starts in a segment is tried on.
+    #[inline]
+    pub fn candidates(&self, segment: usize) -> u32 {
+        self.facts[segment].window[1] - self.facts[segment].window[0]
+    }
+
+    /// Positions of one number lie in the same exons and flanks.
+    pub fn stretch_of(&self, position: Position) -> u32 {
+        let borders = self.borders.get_or_init(|| {
+            let borders = self.exons.iter().flat_map(|exon| [exon.span.start, exon.span.end]);
+            Vec::from_iter(BTreeSet::from_iter(borders))
+        });
+        borders.partition_point(|&border| border <= position) as u32
+    }
+
+    /// By ascending isoform. `left` starts in `segment`, and not to the right of `right`.
+    #[inline(always)]
+    pub fn each_course(&self, segment: usize, left: &Trimmed, right: Option<&Trimmed>, mut visit: impl FnMut(Course)) {
         let [from, to] = self.facts[segment].window.map(|border| border as usize);
-        found.extend(self.overlaps[from..to].iter().filter_map(|&first| {
+        let course = |first: u32| {
             let exon = self.exons[first as usize];
             if !(exon.span.start..exon.span.end).contains(&left.first) {
                 return None;
@@ -212,11 +252,12 @@ impl Index {
                 reached = reached.max(self.follow(next, right)?);
             }
             let (isoform, size, strand) = self.isoforms[exon.isoform as usize];
-            let from = left.first.0.wrapping_sub(exon.shift) as i32;
-            let to = last.0.wrapping_sub(self.exons[reached].shift) as i32;
-            let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
-            let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || right.is_none());
-            fits.then_some(Match { isoform, strand, to_tip: BySide::new(from - trim, size - 1 - to - trim), length })
-        }));
+            Some(Course { isoform, size, strand, shifts: BySide::new(exon.shift, self.exons[reached].shift) })
+        };
+        for &first in &self.overlaps[from..to] {
+            if let Some(course) = course(first) {
+                visit(course);
+            }
+        }
     }
 }

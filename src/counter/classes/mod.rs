@@ -1,6 +1,7 @@
 //! Counts fragments into the classes, cells, windows and junctions of the `fragment` model.
 
 mod counter;
+mod crowds;
 mod fits;
 mod index;
 mod site;

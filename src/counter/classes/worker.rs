@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::counter::ClassCounter;
+use super::crowds::{CROWD, Crowds};
 use super::fits::Fits;
-use super::index::Match;
+use super::index::{Course, Match};
 use super::site::{Exact, differ};
 use super::tables::{Ends, Unfit};
 use super::trim::{Trimmed, WIDE_TRIM};
@@ -70,6 +71,7 @@ pub struct ClassWorker<'a> {
     last_segments: BySide<usize>,
     fittings: Vec<Fitting>,
     matches: Vec<Match>,
+    crowds: Crowds,
     introns: Vec<Span>,
     /// Site keys, with indices into `fittings`.
     sites: Vec<(u128, usize)>,
@@ -117,6 +119,7 @@ impl<'a> ClassWorker<'a> {
             last_segments: BySide::default(),
             fittings: Vec::new(),
             matches: Vec::new(),
+            crowds: Crowds::default(),
             introns: Vec::new(),
             sites: Vec::new(),
             held: Held::default(),
@@ -199,7 +202,12 @@ impl<'a> ClassWorker<'a> {
         let segments = ends.zip(self.last_segments, |end, guess| index.segment_of(end, guess));
         self.last_segments = segments;
         let first = self.matches.len();
-        index.matches(segments[Side::Left], &left, right.as_ref(), &mut self.matches);
+        let (segment, mate) = (segments[Side::Left], right.as_ref());
+        let mut add = |course: Course| self.matches.extend(course.fit(ends, mate.is_some()));
+        match index.candidates(segment) {
+            ..CROWD => index.each_course(segment, &left, mate, add),
+            _ => self.crowds.courses(locus, index, segment, &left, mate).iter().for_each(|&course| add(course)),
+        }
 
         let (matches, unspliced) = (first..self.matches.len(), outline.is_unspliced());
         let fit = match matches.is_empty() {
