@@ -20,7 +20,7 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
     let mut rows = Rows(io::stdout().lock());
     let mut copy = |text: &[u8]| rows.0.write_all(text);
     let pool = arguments.pool()?;
-    let mut stream = super::read(arguments.start()?, arguments.options, Some(&mut copy))?;
+    let mut stream = super::input::read(arguments.start()?, arguments.options, Some(&mut copy))?;
     let is_pool_new = pool.map_or(Ok(false), |pool| pool.give_to(&mut stream))?;
 
     let analysis = Analysis::new(&stream, arguments.options)?;

@@ -15,7 +15,7 @@ use crate::stream::{CANNOT_WRITE, KnownAnnotation, Stream};
 
 /// `sample` names the sum, whatever the lanes were called.
 pub fn merge(paths: &[PathBuf], sample: Option<&str>) -> Result<()> {
-    super::refuse_repeats(paths)?;
+    super::input::refuse_repeats(paths)?;
     let known = KnownAnnotation::default();
     let mut sum: Option<(String, Stream)> = None;
     for path in paths {

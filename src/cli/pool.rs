@@ -23,7 +23,7 @@ struct Annotation {
 }
 
 pub fn pool(command: &str, paths: &[PathBuf], options: Options) -> Result<()> {
-    super::refuse_repeats(paths)?;
+    super::input::refuse_repeats(paths)?;
     let (annotation, pooling) = (OnceLock::new(), Mutex::new(Pooling::default()));
     let add = |_, name: &str, stream| {
         let stream = Stream { pool: None, ..stream };

@@ -62,7 +62,7 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     let tracks: Vec<WholeFile> = track_paths.iter().map(|path| WholeFile::new(path)).collect::<Result<_>>()?;
     let salmon = outputs.salmon.as_deref().map(SalmonFolder::new).transpose()?;
     let pool = arguments.pool()?;
-    let mut stream = super::read(input, arguments.options, None)?;
+    let mut stream = super::input::read(input, arguments.options, None)?;
     pool.map(|pool| pool.give_to(&mut stream)).transpose()?;
     if outputs.annotation {
         let loci = Loci::new(&stream.genes)?;

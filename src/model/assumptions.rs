@@ -152,7 +152,9 @@ pub mod prior {
     /// A level is kept if it is likelier than not to have given a count.
     pub const LEAST_CHANCE: f64 = 0.5;
     /// That chance is halved for a level with this many fragments on average, which a study would miss as a switch.
-    pub const MUCH_AT_STAKE: f64 = 20.0;
+    pub const MUCH_AT_STAKE: f64 = 10.0;
+    /// Replicates have this many times the posterior's variance, which knows no unannotated isoform and no error of a curve.
+    pub const MISFIT: f64 = 1.5;
 }
 
 /// What the samples of a study share.

@@ -5,13 +5,10 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::estimate::Fitter;
-use super::global;
 use super::splicing::Splicing;
-use crate::data::{Axis, ClassPlace, Facts, Field, FragmentCounts, GlobalCurve, Learnable, Learned, Pool};
+use crate::data::{ClassPlace, Field, FragmentCounts, Learnable, Learned, Pool};
 use crate::model::assumptions::long::STRANDED;
 use crate::model::assumptions::protocol::MOST_VOTES;
-use crate::model::interface::{Model, Solver};
 use crate::reference::{BySense, Direction, Genes, Sense, Strand};
 use crate::solve::Partition;
 
@@ -100,6 +97,10 @@ impl<'a> Library<'a> {
         }
     }
 
+    pub(super) fn sense_share(&self) -> f64 {
+        self.strands.sense_share
+    }
+
     pub(super) fn locus_of(&self, (site, isoforms): ClassPlace) -> usize {
         let guess = isoforms.first().map_or(0, |&isoform| self.counts.loci.home_of(isoform as usize));
         self.counts.loci.find(site.contig as usize, site.position(), guess).expect("a site lies in a locus")
@@ -125,37 +126,5 @@ impl<'a> Library<'a> {
         let mut ranked: Vec<_> = self.clusters.iter().enumerate().filter_map(rank).collect();
         ranked.sort_unstable();
         ranked.iter().take(SAMPLE).map(|ranked| &self.clusters[ranked.2]).collect()
-    }
-}
-
-impl Model for Library<'_> {
-    fn facts(&self) -> Facts {
-        let has_reads = self.counts.has_classes();
-        Facts {
-            is_paired: has_reads.then_some(false),
-            sense_share: has_reads.then_some(self.strands.sense_share),
-            is_tagged: true,
-        }
-    }
-
-    fn fit_global(&self) -> GlobalCurve {
-        global::fit(self)
-    }
-
-    fn notes(&self, global: &GlobalCurve) -> Vec<String> {
-        let missed = match self.splicing.longest_missed() {
-            0 => String::new(),
-            length => format!(", and exons of up to {length} nt may be missed"),
-        };
-        let kind = format!(
-            "the reads are long, so TPM follows the counts; their junctions may be off by {} nt{missed}",
-            self.splicing.tolerance
-        );
-        let unused = [Axis::Gc, Axis::Length].iter().any(|axis| global.axes.contains_key(axis));
-        [kind].into_iter().chain(unused.then(|| "the axes gc and length have no effect on long reads".into())).collect()
-    }
-
-    fn under(&self, global: &GlobalCurve, learned: &mut Learned) -> Box<dyn Solver + '_> {
-        Box::new(Fitter::new(self, global, learned))
     }
 }

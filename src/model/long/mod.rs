@@ -8,6 +8,7 @@ mod fit;
 mod global;
 mod layout;
 mod library;
+mod model;
 mod splicing;
 
 pub use library::Library;

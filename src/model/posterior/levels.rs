@@ -131,7 +131,7 @@ impl Posterior {
 
     /// The means of the levels that are kept, and the uncertainty if `extras` need it.
     ///
-    /// With a pool, that is as wide as in the posterior which `alone` makes, under the general prior: a test of groups
+    /// With a pool, that comes from the posterior which `alone` makes, under the general prior: a test of groups
     /// would take the pool's help for precision.
     pub fn conclude(
         mut self,
@@ -140,20 +140,16 @@ impl Posterior {
         alone: impl FnOnce() -> Self,
     ) -> (Vec<f64>, Option<Uncertainty>) {
         self.refine(prior);
-        // Dropping levels would hide the doubt about what to drop.
-        let uncertainty = (extras.details || extras.replicates > 0).then(|| {
-            if !prior.is_pooled() {
-                return Uncertainty::new(self.twins.clone(), &self.components);
-            }
-            let (mut alone, levels) = (alone(), self.means());
-            alone.refine(&prior.with(Trust::default()));
-            for level in alone.components.iter_mut().flat_map(|component| &mut component.levels) {
-                level.mean = alone.twins.count_at(level.index, levels[level.index]);
-            }
-            Uncertainty::new(alone.twins, &alone.components)
-        });
         self.select(prior);
-        (self.means(), uncertainty)
+        let levels = self.means();
+        let uncertainty = (extras.details || extras.replicates > 0).then(|| {
+            let mut open = if prior.is_pooled() { alone() } else { self };
+            // Dropped levels would hide the doubt about what to drop.
+            open.components.iter_mut().for_each(Component::reopen);
+            open.refine(&prior.with(Trust::default()));
+            Uncertainty::new(open.twins, &open.components, &levels)
+        });
+        (levels, uncertainty)
     }
 
     fn refine(&mut self, prior: &Prior) {

@@ -14,6 +14,8 @@ use crate::solve::{Problem, add_outer, inverse};
 const DAMPING: f64 = 0.4;
 /// A site has at least this share of its level's precision, which keeps the Gaussian proper.
 const LEAST_SITE: f64 = 0.1;
+/// A level starts this many counts above 0, where the likelihood can be expanded.
+const NEAR_ZERO: f64 = 0.2;
 /// The work is cubic in the levels that are taken together, so more than this go block by block.
 const BLOCK: usize = 512;
 
@@ -44,7 +46,7 @@ struct Site {
 impl Level {
     /// Starts just off the maximum of the likelihood, with a site wide enough for it to take a sibling's place.
     pub fn new(index: usize, standing: Standing, gene: Option<usize>, count: f64) -> Self {
-        let mean = count + 0.2;
+        let mean = count + NEAR_ZERO;
         let precision = (2.0 + mean + 0.5 * standing.others * standing.exposure).powi(-2);
         Self {
             index,
@@ -79,6 +81,11 @@ struct Expansion {
 }
 
 impl Component {
+    /// Takes the dropped levels in again.
+    pub fn reopen(&mut self) {
+        self.levels.iter_mut().filter(|level| level.mean == 0.0).for_each(|level| level.mean = NEAR_ZERO);
+    }
+
     /// Whether a level is left that may yet be dropped.
     pub fn has_doubtful(&self) -> bool {
         let is_doubtful = |level: &Level| level.standing.role != Role::Background && level.sampled < LEAST_CHANCE;

@@ -3,18 +3,22 @@
 //! A replicate draws levels from the posterior, shares the fragments out by them, and draws each isoform's count anew,
 //! as sequencing the library again would.
 
+use std::f64::consts::{SQRT_2, TAU};
+
 use nalgebra::{DMatrix, DVector};
-use rand::{Rng, SeedableRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_distr::{Distribution, Exp1, Poisson, StandardNormal};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use super::propagation::Component;
 use super::twins::Twins;
 use crate::data::{Estimate, Extras};
+use crate::model::assumptions::prior::MISFIT;
 use crate::solve::Partition;
 
 /// Enough to tell a standard error to a tenth. The Poisson part of it is exact.
 const DETAIL_DRAWS: usize = 64;
+const CENTRE_STEPS: usize = 6;
 /// Two levels are grouped where they trade counts almost one for one, by more than this share of their sum.
 const TRADED: f64 = 0.2;
 
@@ -27,31 +31,55 @@ pub struct Uncertainty {
 struct Block {
     /// Each level's index in the problem, and its mean.
     levels: Vec<(usize, f64)>,
+    /// What their draws scatter about, before those below 0 are raised to it: for the means, and for the estimates.
+    about_means: Vec<f64>,
+    about_estimates: Vec<f64>,
     covariance: DMatrix<f64>,
-    /// Its lower Cholesky factor.
+    /// The lower Cholesky factor of that of the draws.
     factor: DMatrix<f64>,
 }
 
+/// The centre of a Gaussian that has this mean once it is cut off at 0. A level that is probably absent, and else large, then
+/// has mostly draws of 0.
+fn centre(mean: f64, deviation: f64) -> f64 {
+    let wanted = mean / deviation;
+    // By Newton's method on the logarithm, which is concave.
+    let improve = |at: f64, _| {
+        let above = 0.5 * libm::erfc(-at / SQRT_2);
+        let found = at * above + libm::exp(-0.5 * at * at) / TAU.sqrt();
+        (at - libm::log(found / wanted) * found / above).max(-6.0)
+    };
+    if wanted < 4.0 { deviation * (0..CENTRE_STEPS).fold(wanted, improve) } else { mean }
+}
+
 impl Uncertainty {
-    pub(super) fn new(twins: Twins, components: &[Component]) -> Self {
-        let blocks = components.iter().flat_map(|component| {
-            component.blocks.iter().map(|(levels, covariance)| Block {
-                levels: levels
-                    .iter()
-                    .map(|&level| &component.levels[level])
-                    .map(|level| (level.index, level.mean))
-                    .collect(),
-                factor: covariance.clone().cholesky().map_or_else(|| covariance * 0.0, |factor| factor.unpack()),
+    /// `estimates` are all levels, after dropping or with a pool.
+    pub(super) fn new(twins: Twins, components: &[Component], estimates: &[f64]) -> Self {
+        let block = |component: &Component, (slots, covariance): &(Vec<usize>, DMatrix<f64>)| {
+            let levels = slots.iter().map(|&slot| &component.levels[slot]);
+            let (levels, widened) = (Vec::from_iter(levels.map(|it| (it.index, it.mean))), covariance * MISFIT);
+            let centres = |count: &dyn Fn(&(usize, f64)) -> f64| {
+                let deviations = widened.diagonal().map(f64::sqrt);
+                levels.iter().zip(&deviations).map(|(level, &deviation)| centre(count(level), deviation)).collect()
+            };
+            Block {
+                about_means: centres(&|&(_, mean)| mean),
+                about_estimates: centres(&|&(index, _)| twins.count_at(index, estimates[index]).max(1e-3)),
+                factor: widened.cholesky().map_or_else(|| covariance * 0.0, |factor| factor.unpack()),
                 covariance: covariance.clone(),
-            })
-        });
-        Self { twins, blocks: blocks.collect() }
+                levels,
+            }
+        };
+        let blocks = components.iter().flat_map(|it| it.blocks.iter().map(move |own| block(it, own))).collect();
+        Self { twins, blocks }
     }
 
+    /// Half the draws are about the estimates, so that the replicates hold them.
     fn draw(&self, random: &mut impl Rng) -> Vec<f64> {
-        let counts = self.blocks.iter().flat_map(|Block { levels, factor, .. }| {
+        let counts = self.blocks.iter().flat_map(|Block { levels, about_means, about_estimates, factor, .. }| {
+            let centres = if random.random() { about_means } else { about_estimates };
             let noise = factor * DVector::<f64>::from_fn(factor.nrows(), |_, _| StandardNormal.sample(random));
-            levels.iter().enumerate().map(move |(slot, &(index, mean))| (index, mean + noise[slot]))
+            levels.iter().enumerate().map(move |(slot, &(index, _))| (index, centres[slot] + noise[slot]))
         });
         let (Twins { leaders, sizes, parts, .. }, mut levels) = (&self.twins, self.twins.levels(counts));
         // Between exact twins any split is as likely as another, but for what a pool says.

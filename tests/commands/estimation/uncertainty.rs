@@ -132,7 +132,7 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
         let most = zeros.iter().copied().fold(0.0, f64::max);
         // A standard error is from 64 draws, which a rare large one can sway.
         assert!(odd_errors <= 4 && far <= 4, "{odd_errors} {far}");
-        assert!(expressed > 200.0 && zeros.len() > 50 && most < 20.0, "{expressed} {zeros:?}");
+        assert!(expressed > 200.0 && zeros.len() > 50 && most < 20.0, "{expressed} {most}");
         assert_within(held / expressed, 0.9..=0.995);
     }
 }
