@@ -175,6 +175,11 @@ pub mod pool {
     pub const SURE: f64 = 0.999;
     /// A kit favours the same cells in each sample, so only this share of their noise hides a change between samples.
     pub const UNSHARED_NOISE: f64 = 0.2;
+    /// Samples disagree on a gene where its shares' true variances add up to more than this, as those of two isoforms do
+    /// at 14 points each.
+    pub const MOST_DISCORD: f64 = 0.04;
+    /// No treatment switches this share of the genes. Such samples are unrelated, and pooled only in the other genes.
+    pub const UNRELATED: f64 = 1.0 / 3.0;
     /// A share whose variance is more than this times its mean's square is taken to be 0 in some samples.
     pub const MOST_VARIATION: f64 = 0.7;
 }

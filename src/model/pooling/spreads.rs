@@ -40,7 +40,7 @@ impl Scatter {
     }
 
     /// A spread of a half would stand out from the noise.
-    fn is_telling(self) -> bool {
+    pub fn is_telling(self) -> bool {
         self.freedom > 1.0 && self.leverage > 4.0 * self.noise
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::spreads::{Scatter, Spreads};
 use super::sums::{Moments, Pooling};
 use crate::data::{Form, Pool, Usage, rounded};
-use crate::model::assumptions::pool::{MOST_VARIATION, MOST_WITNESSES, PLAIN_CHANGE};
+use crate::model::assumptions::pool::{MOST_DISCORD, MOST_VARIATION, MOST_WITNESSES, PLAIN_CHANGE, UNRELATED};
 use crate::model::assumptions::surprises::LEAST_CUT;
 use crate::reference::{Gene, Genes, Strand};
 
@@ -24,10 +24,21 @@ struct Summary {
 
 impl Pooling {
     pub fn finish(&self, genes: &Genes) -> Pool {
-        let summaries: Vec<_> = genes.genes.par_iter().flat_map_iter(|gene| self.summarise(genes, gene)).collect();
-        let spreads = Spreads::learn(summaries.iter().map(|summary| summary.scatter));
-        let kept = summaries.par_iter().filter(|summary| summary.share >= LEAST_SHARE);
-        let mut usages: Vec<_> = kept.map(|summary| (summary.form, summary.usage(&spreads))).collect();
+        let by_gene: Vec<_> = genes.genes.par_iter().map(|gene| self.summarise(genes, gene)).collect();
+        let spreads = Spreads::learn(by_gene.iter().flatten().map(|summary| summary.scatter));
+        let variances = |gene: &Vec<Summary>| Vec::from_iter(gene.iter().map(|it| spreads.true_variance(it.scatter)));
+        let variances: Vec<_> = by_gene.par_iter().map(variances).collect();
+        let is_discordant = |variances: &[f64]| variances.iter().sum::<f64>() > MOST_DISCORD;
+        let telling = by_gene.iter().zip(&variances).filter(|(gene, _)| gene.iter().any(|it| it.scatter.is_telling()));
+        let discordant = telling.clone().filter(|(_, variances)| is_discordant(variances)).count();
+        let are_unrelated = discordant as f64 > UNRELATED * telling.count() as f64;
+        let kept =
+            by_gene.par_iter().zip(variances).filter(|(_, variances)| !(are_unrelated && is_discordant(variances)));
+        let usages = kept.flat_map_iter(|(summaries, variances)| {
+            let used = summaries.iter().zip(variances).filter(|(summary, _)| summary.share >= LEAST_SHARE);
+            used.map(|(summary, variance)| (summary.form, summary.usage(variance)))
+        });
+        let mut usages: Vec<_> = usages.collect();
         usages.sort_unstable_by_key(|&(form, _)| form);
         Pool { samples: self.samples, usages }
     }
@@ -91,9 +102,9 @@ impl Pooling {
 
 impl Summary {
     /// A log-normal share, or 0, with the mean and the variance that were found. The mean's own error widens it.
-    fn usage(&self, spreads: &Spreads) -> Usage {
+    fn usage(&self, true_variance: f64) -> Usage {
         let Scatter { noise, freedom, leverage, .. } = self.scatter;
-        let variance = spreads.true_variance(self.scatter) + noise / (freedom + 1.0);
+        let variance = true_variance + noise / (freedom + 1.0);
         let variation = variance / self.mean.powi(2);
         let presence = ((1.0 + MOST_VARIATION) / (1.0 + variation)).min(1.0);
         let widened = variance * (1.0 + (variance / noise / PLAIN_CHANGE).powi(2));

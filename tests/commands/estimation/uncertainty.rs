@@ -122,6 +122,7 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
             assert_near(counts[id], mean, 3.0 * deviation + 1.0);
             far += u32::from((counts[id] - mean).abs() > 1.5 * deviation + 1.0);
             odd_errors += u32::from((errors[id] - deviation.hypot(counts[id] - mean)).abs() > 0.5 * errors[id] + 2.0);
+            assert!(counts[id] >= 0.01 || values.contains(&0.0), "{id}");
             zeros.extend((counts[id] < 0.01).then_some(mean));
             if truth[id] + counts[id] >= 1.0 {
                 values.sort_by(f64::total_cmp);
@@ -129,10 +130,10 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
                 held += f64::from((values[4]..=values[195]).contains(&truth[id]));
             }
         }
-        let most = zeros.iter().copied().fold(0.0, f64::max);
+        let wanted = zeros.iter().filter(|&&mean| mean > 8.0).count();
         // A standard error is from 64 draws, which a rare large one can sway.
         assert!(odd_errors <= 4 && far <= 4, "{odd_errors} {far}");
-        assert!(expressed > 200.0 && zeros.len() > 50 && most < 20.0, "{expressed} {most}");
+        assert!(expressed > 200.0 && zeros.len() > 50 && 20 * wanted < zeros.len(), "{expressed} {wanted}");
         assert_within(held / expressed, 0.9..=0.995);
     }
 }

@@ -96,7 +96,8 @@ impl Fitter<'_> {
 
     fn fill_in(&self, solved: Solved, extras: Extras, part: &mut Part) {
         let is_pooled = self.levels.prior.is_pooled();
-        let noise = if extras.shares || is_pooled { UNSHARED_NOISE } else { 1.0 };
+        let has_usages = is_pooled && solved.fit.rates.layout.molecules.tracks.iter().any(|it| it.usage.is_some());
+        let noise = if extras.shares || has_usages { UNSHARED_NOISE } else { 1.0 };
         let posterior = self.posterior(&solved.fit, noise, is_pooled);
         if extras.shares {
             let shares =
