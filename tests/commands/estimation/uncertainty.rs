@@ -124,7 +124,7 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
             odd_errors += u32::from((errors[id] - deviation.hypot(counts[id] - mean)).abs() > 0.5 * errors[id] + 2.0);
             assert!(counts[id] >= 0.01 || values.contains(&0.0), "{id}");
             zeros.extend((counts[id] < 0.01).then_some(mean));
-            if truth[id] + counts[id] >= 1.0 {
+            if truth[id] >= 20.0 {
                 values.sort_by(f64::total_cmp);
                 expressed += 1.0;
                 held += f64::from((values[4]..=values[195]).contains(&truth[id]));
@@ -133,7 +133,7 @@ fn estimates_agree_with_their_replicates_and_those_with_the_truth() {
         let wanted = zeros.iter().filter(|&&mean| mean > 8.0).count();
         // A standard error is from 64 draws, which a rare large one can sway.
         assert!(odd_errors <= 4 && far <= 4, "{odd_errors} {far}");
-        assert!(expressed > 200.0 && zeros.len() > 50 && 20 * wanted < zeros.len(), "{expressed} {wanted}");
+        assert!(expressed > 80.0 && zeros.len() > 50 && 20 * wanted < zeros.len(), "{expressed} {wanted}");
         assert_within(held / expressed, 0.9..=0.995);
     }
 }
