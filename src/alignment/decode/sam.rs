@@ -187,7 +187,8 @@ fn number(field: &str, text: &[u8]) -> Result<u64> {
 fn flags(text: &[u8]) -> Option<Flags> {
     let bits = match text {
         [b'0', b'x' | b'X', digits @ ..] => u32::from_str_radix(digits.to_str().ok()?, 16).ok()?,
-        _ => decimal(text)?.try_into().ok()?,
+        // As in htslib, a number that overflows sets every bit, and so marks the record as unmapped.
+        _ => decimal(text)?.try_into().unwrap_or(u32::MAX),
     };
     // Bits that the specification does not define are to be ignored.
     Some((bits as u16).into())
