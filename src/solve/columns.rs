@@ -1,64 +1,85 @@
-//! A problem seen level by level, in units of expected counts, where every exposure is 1.
+//! Panels seen level by level, and the levels that they cannot tell apart.
 
+use super::dense::vectorised;
+use super::lanes::{HEIGHT, Lanes, Sum};
+use super::panels::Panels;
 use super::problem::Problem;
 
 /// Weights that differ by less than this share of their size differ by rounding alone.
 const ROUNDING: f64 = 1e-11;
 
-/// A row that a level feeds, and the level's weight there over its exposure.
-pub type Entry = (u32, f64);
-
 #[derive(Default)]
 pub struct Columns {
+    pub panels: Panels,
     starts: Vec<u32>,
-    entries: Vec<Entry>,
-    /// Per level: the lowest level with the same column.
+    /// A panel, and the level's strip there.
+    strips: Vec<(u32, u32)>,
+    /// Per level: the lowest index among the levels that the data cannot tell from it, itself included.
+    ///
+    /// Such levels have the same weight per exposure in every row. A level without rows stands alone.
     pub groups: Vec<usize>,
+    sums: Vec<Sum>,
     fingerprints: Vec<(f64, usize)>,
 }
 
-/// Per level: the lowest index among the levels that the data cannot tell from it, itself included.
-///
-/// Such levels have the same weight per exposure in every row. A level without rows stands alone.
-pub fn groups(problem: &Problem) -> Vec<usize> {
-    let mut columns = Columns::default();
-    columns.load(problem);
-    columns.groups
-}
-
 impl Columns {
-    pub fn load(&mut self, problem: &Problem) {
+    pub fn new(problem: &Problem) -> Self {
+        let mut columns = Self::default();
+        columns.load(problem);
+        columns
+    }
+
+    pub(super) fn load(&mut self, problem: &Problem) {
+        self.panels.load(problem);
         // Each start is first kept one place late, where it serves as its column's cursor.
         self.starts.clear();
         self.starts.resize(problem.exposures.len() + 2, 0);
-        for &member in &problem.members {
-            self.starts[member as usize + 2] += 1;
+        for &level in &self.panels.levels {
+            self.starts[level as usize + 2] += 1;
         }
         for level in 2..self.starts.len() {
             self.starts[level] += self.starts[level - 1];
         }
-        self.entries.resize(self.entries.len().max(problem.members.len()), (0, 0.0));
-        for (row, (_, members, weights)) in problem.rows().enumerate() {
-            for (&member, weight) in members.iter().zip(weights) {
-                let cursor = &mut self.starts[member as usize + 1];
-                self.entries[*cursor as usize] = (row as u32, weight / problem.exposures[member as usize]);
-                *cursor += 1;
-            }
-        }
+        self.strips.resize(self.panels.levels.len(), (0, 0));
+        self.sums.clear();
+        self.sums.resize(problem.exposures.len(), Sum::default());
+        vectorised(
+            #[inline(always)]
+            || {
+                for panel in 0..self.panels.len() {
+                    let factors = scattered(panel);
+                    for ((&level, &weights), strip) in self.panels.strips(panel).zip(self.panels.strips_of(panel)) {
+                        let cursor = &mut self.starts[level as usize + 1];
+                        self.strips[*cursor as usize] = (panel as u32, strip as u32);
+                        *cursor += 1;
+                        self.sums[level as usize] += weights * factors;
+                    }
+                }
+            },
+        );
         self.find_groups(problem.exposures.len());
     }
 
-    #[inline]
-    pub fn of(&self, level: usize) -> &[Entry] {
-        &self.entries[self.starts[level] as usize..self.starts[level + 1] as usize]
+    /// Whether a level feeds any row.
+    pub fn is_fed(&self, level: usize) -> bool {
+        self.starts[level] < self.starts[level + 1]
+    }
+
+    /// The panels that a level feeds, with its weights there.
+    #[inline(always)]
+    pub(super) fn of(&self, level: usize) -> impl ExactSizeIterator<Item = (usize, Lanes)> {
+        let strips = &self.strips[self.starts[level] as usize..self.starts[level + 1] as usize];
+        strips.iter().map(
+            #[inline(always)]
+            |&(panel, strip)| (panel as usize, self.panels.weights[strip as usize]),
+        )
     }
 
     fn find_groups(&mut self, levels: usize) {
         let mut sorted = std::mem::take(&mut self.fingerprints);
         sorted.clear();
-        let fed = (0..levels).filter(|&level| !self.of(level).is_empty());
-        sorted.extend(fed.map(|level| (fingerprint(self.of(level)), level)));
-        sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        sorted.extend((0..levels).filter(|&level| self.is_fed(level)).map(|level| (self.sums[level].total(), level)));
+        sorted.sort_unstable_by_key(|fingerprint| fingerprint.0.to_bits());
         self.groups.clear();
         self.groups.extend(0..levels);
         for alike in sorted.chunk_by_mut(|a, b| close(a.0, b.0)).filter(|alike| alike.len() > 1) {
@@ -66,33 +87,29 @@ impl Columns {
             for (index, &(_, level)) in alike.iter().enumerate() {
                 let earlier = alike[..index].iter().map(|&(_, other)| other);
                 let mut leaders = earlier.filter(|&other| self.groups[other] == other);
-                self.groups[level] = leaders.find(|&other| same(self.of(other), self.of(level))).unwrap_or(level);
+                self.groups[level] = leaders.find(|&other| self.are_same(other, level)).unwrap_or(level);
             }
         }
         self.fingerprints = sorted;
     }
+
+    fn are_same(&self, one: usize, other: usize) -> bool {
+        let same = |((a, Lanes(ones)), (b, Lanes(others)))| a == b && (0..HEIGHT).all(|it| close(ones[it], others[it]));
+        self.of(one).len() == self.of(other).len() && self.of(one).zip(self.of(other)).all(same)
+    }
 }
 
-/// A sum with scattered factors: equal columns get close ones, and others almost never do.
-fn fingerprint(column: &[Entry]) -> f64 {
-    let factor = |row: u32| f64::from((row + 1).wrapping_mul(0x9E37_79B9).rotate_left(15).wrapping_mul(0x85EB_CA6B));
-    sum_over(column, factor)
-}
-
-/// Each weight times its row's factor, in two sums whose additions overlap.
+/// A factor for each row. Summed with them, equal columns get close fingerprints, and others almost never do.
 #[inline(always)]
-pub fn sum_over(column: &[Entry], factor: impl Fn(u32) -> f64) -> f64 {
-    let (pairs, rest) = column.as_chunks();
-    let first = rest.first().map_or(0.0, |&(row, weight)| weight * factor(row));
-    let (even, odd) =
-        pairs.iter().fold((first, 0.0), |sums, [a, b]| (sums.0 + a.1 * factor(a.0), sums.1 + b.1 * factor(b.0)));
-    even + odd
+fn scattered(panel: usize) -> Lanes {
+    let mut factors = Lanes::default();
+    for lane in 0..HEIGHT {
+        let row = (panel * HEIGHT + lane + 1) as u32;
+        factors.0[lane] = ((row.wrapping_mul(0x9E37_79B9).rotate_left(15).wrapping_mul(0x85EB_CA6B) >> 1) as i32).into();
+    }
+    factors
 }
 
 fn close(a: f64, b: f64) -> bool {
     (a - b).abs() <= ROUNDING * a
-}
-
-fn same(a: &[Entry], b: &[Entry]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| a.0 == b.0 && close(a.1, b.1))
 }

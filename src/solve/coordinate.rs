@@ -1,6 +1,7 @@
 //! Coordinate binary search: the best value of one level while the others are held.
 
-use super::columns::Entry;
+use super::columns::Columns;
+use super::lanes::{Lanes, Sum};
 
 /// More halvings than this cannot narrow a bracket of doubles to any purpose.
 const HALVINGS: usize = 100;
@@ -9,18 +10,19 @@ const HALVINGS: usize = 100;
 ///
 /// The gradient `Σ count · weight / mean − 1` falls as the level rises, so its sign tells which side of the bracket
 /// to keep. The next trial is Newton's where that lies inside the bracket, and else the middle.
-pub fn coordinate_search(column: &[Entry], counts: &[f64], means: &mut [f64], start: f64, tolerance: f64) -> f64 {
-    let mean_at = |mean: f64, weight: f64, level: f64| (mean - weight * start).max(0.0) + weight * level;
+#[inline(always)]
+pub fn coordinate_search(columns: &Columns, index: usize, means: &mut [Lanes], start: f64, tolerance: f64) -> f64 {
     let (mut low, mut high) = (None, f64::INFINITY);
     let mut level = start;
     for _ in 0..HALVINGS {
-        let (mut pull, mut curvature, mut total) = (0.0, 0.0, 0.0);
-        for &(row, weight) in column {
-            let (count, share) = (counts[row as usize], weight / mean_at(means[row as usize], weight, level));
-            pull += count * share;
-            curvature += count * share * share;
-            total += count;
+        let [mut pull, mut curvature, mut total] = [Sum::default(); 3];
+        for (panel, weights) in columns.of(index) {
+            let (counts, shares) = (columns.panels.counts[panel], weights / moved(means[panel], weights, start, level));
+            pull += counts * shares;
+            curvature += counts * shares * shares;
+            total += counts * weights.map(|weight| if weight > 0.0 { 1.0 } else { 0.0 });
         }
+        let (pull, curvature, total) = (pull.finish(), curvature.finish(), total.finish());
         if (pull - 1.0).abs() <= tolerance || (level == 0.0 && pull < 1.0) {
             break;
         }
@@ -39,8 +41,13 @@ pub fn coordinate_search(column: &[Entry], counts: &[f64], means: &mut [f64], st
             _ => 0.5 * (low.unwrap_or(0.0) + high),
         };
     }
-    for &(row, weight) in column {
-        means[row as usize] = mean_at(means[row as usize], weight, level);
+    for (panel, weights) in columns.of(index) {
+        means[panel] = moved(means[panel], weights, start, level);
     }
     level
+}
+
+#[inline(always)]
+fn moved(means: Lanes, weights: Lanes, from: f64, to: f64) -> Lanes {
+    (means - weights * from).positive() + weights * to
 }

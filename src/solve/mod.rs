@@ -6,15 +6,22 @@ mod coordinate;
 mod dense;
 mod derivatives;
 mod discount;
+mod expansion;
+mod lanes;
 mod newton;
+mod panels;
 mod partition;
 mod problem;
+mod symmetric;
 #[cfg(test)]
 mod tests;
 
 pub use ascent::{EXACT, maximise, maximise_within};
-pub use columns::groups;
-pub use dense::{add_outer, inverse, vectorised};
+pub use columns::Columns;
+pub use dense::{add_multiple, vectorised};
 pub use derivatives::{allocate, gradient, information, mean};
+pub use expansion::Expansion;
+pub use panels::Panels;
+pub use symmetric::Symmetric;
 pub use partition::Partition;
 pub use problem::Problem;

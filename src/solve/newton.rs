@@ -1,139 +1,90 @@
 //! A Newton step across several levels, which keeps them at or above 0.
 
-use std::ops::Range;
-
 use super::columns::Columns;
-use super::dense::{add_multiple, dot, dots, padded, vectorised};
+use super::dense::{add_multiple, dot};
+use super::expansion::Expansion;
+use super::lanes::{Lanes, Sum};
 
 /// Added to the information's diagonal, as a share of it, since levels may be linearly dependent.
 const RIDGE: f64 = 1e-11;
-const ABSENT: u32 = u32::MAX;
 
-/// Working memory. A step's levels and their rows are laid out densely, for vector instructions.
+/// Working memory.
 #[derive(Default)]
 pub struct Newton {
-    /// Per row of the problem: its index in `rows`. `ABSENT` between steps.
-    slots: Vec<u32>,
-    rows: Vec<u32>,
-    /// Per row: `√count`, and that over the mean.
-    roots: Vec<f64>,
-    scales: Vec<f64>,
-    /// Column by column: `weight · √count / mean`. Their dot products are the information.
-    design: Vec<f64>,
-    /// Per column: the part outside which it is 0. Rows are numbered as they are met, so the ends ascend.
-    extents: Vec<Range<usize>>,
+    /// The panels that the step's levels feed. Per panel: whether it is one, which none is between steps.
+    panels: Vec<u32>,
+    is_fed: Vec<bool>,
+    expansion: Expansion,
     /// The information's upper Cholesky factor, row by row.
     factor: Vec<f64>,
-    gradient: Vec<f64>,
     residual: Vec<f64>,
     direction: Vec<f64>,
     targets: Vec<f64>,
-    /// Per row: the relative change of its mean, times `√count`.
-    changes: Vec<f64>,
+    /// Per panel: the relative change of its means.
+    changes: Vec<Lanes>,
 }
 
 impl Newton {
-    /// Raises the likelihood by moving the levels in `block`. Returns whether the whole step could be taken.
-    pub fn step(
-        &mut self,
-        columns: &Columns,
-        counts: &[f64],
-        block: &[u32],
-        levels: &mut [f64],
-        means: &mut [f64],
-    ) -> bool {
-        vectorised(
-            #[inline(always)]
-            || {
-                self.lay_out(columns, counts, block, means);
-                self.factorise(block.len());
-                self.advance(block, levels, means)
-            },
-        )
-    }
-
+    /// Raises the likelihood by moving the ascending levels in `block`. Returns whether the whole step could be taken.
     #[inline(always)]
-    fn advance(&mut self, block: &[u32], levels: &mut [f64], means: &mut [f64]) -> bool {
+    pub fn step(&mut self, columns: &Columns, block: &[u32], levels: &mut [f64], means: &mut [Lanes]) -> bool {
+        self.expand(columns, block, levels.len(), means);
+        self.factorise(block.len());
         self.targets.clear();
         self.targets.extend(block.iter().map(|&level| levels[level as usize]));
         self.climb_quadratic();
 
-        self.changes.clear();
-        self.changes.resize(padded(self.rows.len()), 0.0);
         let mut slope = 0.0;
-        for (index, column) in self.design.chunks_exact(self.changes.len()).enumerate() {
-            let change = self.targets[index] - levels[block[index] as usize];
-            slope += change * self.gradient[index];
-            let extent = self.extents[index].clone();
-            add_multiple(&mut self.changes[extent.clone()], change, &column[extent]);
+        for (slot, (&level, target)) in block.iter().zip(&self.targets).enumerate() {
+            let change = target - levels[level as usize];
+            slope += change * self.expansion.slope(slot);
+            for (panel, weights) in columns.of(level as usize) {
+                self.changes[panel] = self.changes[panel] + weights * change;
+            }
         }
-        let Some(length) = self.safe_length(slope) else { return false };
+        for &panel in &self.panels {
+            self.changes[panel as usize] = self.changes[panel as usize] / means[panel as usize];
+        }
+        let Some(length) = self.safe_length(&columns.panels.counts, slope) else { return false };
         for (&level, target) in block.iter().zip(&self.targets) {
             levels[level as usize] = (1.0 - length) * levels[level as usize] + length * target;
         }
-        self.changes.iter_mut().zip(&self.roots).for_each(|(change, root)| *change = 1.0 + length * *change / root);
-        self.rows.iter().zip(&self.changes).for_each(|(&row, factor)| means[row as usize] *= factor);
+        for &panel in &self.panels {
+            means[panel as usize] = means[panel as usize] * (self.changes[panel as usize] * length + 1.0);
+        }
         length == 1.0
     }
 
     #[inline(always)]
-    fn lay_out(&mut self, columns: &Columns, counts: &[f64], block: &[u32], means: &[f64]) {
-        self.slots.resize(self.slots.len().max(counts.len()), ABSENT);
-        self.rows.resize(counts.len().min(block.iter().map(|&level| columns.of(level as usize).len()).sum()) + 1, 0);
-        self.extents.clear();
-        let mut rows = 0;
-        for &level in block {
-            let mut first = rows;
-            // Without a branch, since whether a row is new cannot be foreseen.
-            for &(row, _) in columns.of(level as usize) {
-                let slot = self.slots[row as usize].min(rows);
-                (self.slots[row as usize], self.rows[rows as usize]) = (slot, row);
-                (first, rows) = (first.min(slot), rows + u32::from(slot == rows));
+    fn expand(&mut self, columns: &Columns, block: &[u32], levels: usize, means: &[Lanes]) {
+        self.is_fed.resize(means.len(), false);
+        self.changes.resize(self.changes.len().max(means.len()), Lanes::default());
+        self.panels.clear();
+        if 4 * block.len() >= levels {
+            self.panels.extend(0..means.len() as u32);
+        } else {
+            for (panel, _) in block.iter().flat_map(|&level| columns.of(level as usize)) {
+                self.panels.extend((!std::mem::replace(&mut self.is_fed[panel], true)).then_some(panel as u32));
             }
-            self.extents.push(padded(first as usize + 1) - padded(1)..padded(rows as usize));
         }
-        self.rows.truncate(rows as usize);
-        let height = padded(self.rows.len());
-        for values in [&mut self.roots, &mut self.scales] {
-            values.clear();
-            values.resize(height, 1.0);
+        self.expansion.open(levels, block);
+        for panel in self.panels.iter().map(|&panel| panel as usize) {
+            (self.is_fed[panel], self.changes[panel]) = Default::default();
+            self.expansion.add(&columns.panels, panel, means[panel].map(f64::recip));
         }
-        for ((&row, root), scale) in self.rows.iter().zip(&mut self.roots).zip(&mut self.scales) {
-            (*root, *scale) = (counts[row as usize], means[row as usize]);
-        }
-        for (root, scale) in self.roots.iter_mut().zip(&mut self.scales) {
-            *root = root.sqrt();
-            *scale = *root / *scale;
-        }
-        self.design.clear();
-        self.design.resize(block.len() * height, 0.0);
-        self.gradient.clear();
-        for ((&level, dense), extent) in block.iter().zip(self.design.chunks_exact_mut(height)).zip(&self.extents) {
-            for &(row, weight) in columns.of(level as usize) {
-                let slot = self.slots[row as usize] as usize;
-                dense[slot] = weight * self.scales[slot];
-            }
-            self.gradient.push(dot(&dense[extent.clone()], &self.roots[extent.clone()]) - 1.0);
-        }
-        for &row in &self.rows {
-            self.slots[row as usize] = ABSENT;
-        }
+        self.expansion.close(block);
     }
 
     #[inline(always)]
     fn factorise(&mut self, size: usize) {
         self.factor.clear();
         self.factor.resize(size * size, 0.0);
+        for slot in 0..size {
+            self.factor[slot..].iter_mut().step_by(size).zip(self.expansion.information(slot)).for_each(|it| *it.0 = it.1);
+        }
         for index in 0..size {
             let (above, row) = self.factor.split_at_mut(index * size);
             let row = &mut row[index..size];
-            let extent = &self.extents[index];
-            let column = |other: usize| &self.design[other.min(size - 1) * self.roots.len()..][extent.clone()];
-            for (values, first) in row.chunks_mut(4).zip((index..).step_by(4)) {
-                let products =
-                    dots(column(index), [column(first), column(first + 1), column(first + 2), column(first + 3)]);
-                values.iter_mut().zip(products).for_each(|(value, product)| *value = product);
-            }
             let ridge = RIDGE * row[0] + f64::MIN_POSITIVE;
             for earlier in above.chunks_exact(size).filter(|earlier| earlier[index] != 0.0) {
                 add_multiple(row, -earlier[index], &earlier[index..]);
@@ -147,7 +98,8 @@ impl Newton {
     /// Moves `targets` towards the top of the quadratic model. A level that reaches 0 stays there, and the rest go on.
     #[inline(always)]
     fn climb_quadratic(&mut self) {
-        self.residual.clone_from(&self.gradient);
+        self.residual.clear();
+        self.residual.extend((0..self.targets.len()).map(|slot| self.expansion.slope(slot)));
         for _ in 0..self.targets.len() {
             self.solve();
             let (mut length, mut blocking) = (1.0, None);
@@ -204,16 +156,15 @@ impl Newton {
 
     /// The longest of a few step lengths that is sure to gain, by `u − ln(1 + u) ≤ u² / (2 · min(1, 1 + u))`.
     #[inline(always)]
-    fn safe_length(&self, slope: f64) -> Option<f64> {
-        let (changes, roots) = (self.changes.as_chunks::<4>().0, self.roots.as_chunks::<4>().0);
+    fn safe_length(&self, counts: &[Lanes], slope: f64) -> Option<f64> {
         for length in [1.0, 0.75, 0.5, 0.25, 0.1, 0.01] {
-            let mut losses = [0.0; 4];
-            for (changes, roots) in changes.iter().zip(roots) {
-                for ((loss, change), &root) in losses.iter_mut().zip(changes).zip(roots) {
-                    *loss += change * change * root / (root + length * change).max(0.0).min(root);
-                }
+            let mut loss = Sum::default();
+            for &panel in &self.panels {
+                let changes = self.changes[panel as usize];
+                let left = (changes * length + 1.0).positive().map(|left| if left < 1.0 { left } else { 1.0 });
+                loss += counts[panel as usize] * changes * changes / left;
             }
-            if 0.5 * length * losses.iter().sum::<f64>() < slope {
+            if 0.5 * length * loss.finish() < slope {
                 return Some(length);
             }
         }

@@ -3,24 +3,15 @@
 use super::problem::Problem;
 
 /// Disjoint sets, each named by its lowest member.
-#[derive(Default)]
 pub struct Partition {
     parents: Vec<u32>,
     sizes: Vec<u32>,
 }
 
 impl Partition {
-    pub fn reset(&mut self, levels: usize) {
-        self.parents.clear();
-        self.parents.extend(0..levels as u32);
-        self.sizes.clear();
-        self.sizes.resize(levels, 1);
-    }
-
-    /// Puts a level back into a set of its own. All members of its set must be treated so.
-    pub fn isolate(&mut self, level: u32) {
-        self.parents[level as usize] = level;
-        self.sizes[level as usize] = 1;
+    /// Each level is a set of its own.
+    pub fn new(levels: usize) -> Self {
+        Self { parents: (0..levels as u32).collect(), sizes: vec![1; levels] }
     }
 
     pub fn set_of(&mut self, mut level: u32) -> u32 {
@@ -62,10 +53,4 @@ impl Partition {
             self.sizes[set as usize] = size;
         }
     }
-}
-
-/// Sorts items by their set, keeping their order within it, and yields one set at a time.
-pub fn by_set(items: &mut [u32], set_of: impl Fn(u32) -> u32 + Copy) -> impl Iterator<Item = &mut [u32]> {
-    items.sort_by_key(|&item| set_of(item));
-    items.chunk_by_mut(move |&a, &b| set_of(a) == set_of(b))
 }

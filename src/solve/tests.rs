@@ -129,7 +129,7 @@ fn twins_share_their_count_evenly() {
     let mut levels = [9.0, 0.0, 0.0, 5.0];
     maximise(&twins, &mut levels);
     assert_near(&levels, &[30.0, 4.0, 10.0, 0.0], 1e-12);
-    assert_eq!(groups(&twins), [0, 1, 0, 3]);
+    assert_eq!(Columns::new(&twins).groups, [0, 1, 0, 3]);
 }
 
 #[test]

@@ -112,8 +112,7 @@ fn link(counts: &FragmentCounts, shares: &Shares) -> (Vec<Cluster>, Vec<u32>) {
     };
     let mut links: Vec<_> = links.into_iter().filter_map(strength).collect();
     links.sort_unstable_by(|a, b| b.partial_cmp(a).expect("counts are finite"));
-    let mut partition = Partition::default();
-    partition.reset(reach.len());
+    let mut partition = Partition::new(reach.len());
     links.iter().for_each(|&(.., one, other)| partition.join([one, other].into_iter(), MOST_LINKED_LOCI));
 
     let (mut clusters, mut cluster_of) = (Vec::<Cluster>::new(), Vec::<u32>::new());

@@ -78,8 +78,7 @@ impl<'a> Library<'a> {
     }
 
     fn link(&mut self) {
-        let mut partition = Partition::default();
-        partition.reset(self.counts.by_locus.len());
+        let mut partition = Partition::new(self.counts.by_locus.len());
         for classes in self.counts.by_locus.iter().map(|own| &own.classes) {
             for class in classes.multi_mapped() {
                 partition.join(classes.places(class).map(|place| self.locus_of(place) as u32), usize::MAX);

@@ -6,7 +6,7 @@ use rand_distr::{Distribution, Poisson};
 use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::data::{Details, Extras};
-use crate::solve::{Problem, gradient, groups, information, maximise_within};
+use crate::solve::{Columns, Problem, gradient, information, maximise_within};
 
 /// The most isoforms whose errors are worked out jointly, which takes cubic time.
 const JOINT: usize = 500;
@@ -15,7 +15,7 @@ const REPLICATE_TOLERANCE: f64 = 1e-6;
 
 /// `isoforms` gives each level's index in the annotation.
 pub fn details(problem: &Problem, levels: &[f64], isoforms: &[usize]) -> Vec<Details> {
-    let groups = groups(problem);
+    let groups = Columns::new(problem).groups;
     let mut lowest = isoforms.to_vec();
     groups.iter().zip(isoforms).for_each(|(&group, &isoform)| lowest[group] = lowest[group].min(isoform));
     let mut unique = vec![0.0; levels.len()];

@@ -11,7 +11,7 @@ use super::twins::Twins;
 use super::uncertainty::Uncertainty;
 use crate::data::{Extras, Share, Usage};
 use crate::model::assumptions::prior::LEAST_CHANCE;
-use crate::solve::{Partition, Problem};
+use crate::solve::{Columns, Partition, Problem};
 
 /// Passes before levels are dropped, while the bar for that rises, and while the prior is learned.
 const PASSES: usize = 2;
@@ -45,13 +45,10 @@ pub struct Posterior {
 impl Posterior {
     /// `levels` maximise the problem's likelihood.
     pub fn new(problem: &Problem, levels: &[f64], molecules: &[Molecule]) -> Self {
-        let (twins, size) = (Twins::new(problem, levels, usages_within(molecules)), levels.len());
-        let (mut fed, mut partition) = (vec![false; size], Partition::default());
-        partition.reset(size);
-        for (_, members, _) in problem.rows() {
-            partition.join(members.iter().copied(), usize::MAX);
-            members.iter().for_each(|&member| fed[member as usize] = true);
-        }
+        let (mut columns, size) = (Columns::new(problem), levels.len());
+        let twins = Twins::new(problem, std::mem::take(&mut columns.groups), levels, usages_within(molecules));
+        let (fed, mut partition) = (Vec::from_iter((0..size).map(|level| columns.is_fed(level))), Partition::new(size));
+        partition.join_rows(problem);
         // Per level: the first of its gene.
         let (mut firsts, mut heads, mut gene_levels) = (FxHashMap::default(), vec![None; size], vec![0.0; size]);
         for level in (0..size).filter(|&level| fed[level]) {
@@ -72,13 +69,13 @@ impl Posterior {
         });
         let absent = absent.collect();
 
-        // Per set: its component. Per leader: its slot there. Per gene: the slot of its first leader.
+        // Per set: its component. Per leader: that, and its slot there. Per gene: the slot of its first leader.
         let (mut homes, mut slots, mut gene_slots) = (vec![None; size], vec![None; size], vec![None; size]);
         let mut components = Vec::<Component>::new();
         for level in (0..size).filter(|&level| fed[level] && twins.leaders[level] == level) {
             let home = *homes[partition.set_of(level as u32) as usize].get_or_insert(components.len());
             components.resize_with(components.len().max(home + 1), Component::default);
-            let slot = *slots[level].insert(components[home].levels.len());
+            let (_, slot) = *slots[level].insert((home, components[home].levels.len()));
             let Molecule { role, siblings, .. } = molecules[level];
             let standing = Standing {
                 role,
@@ -91,13 +88,12 @@ impl Posterior {
             let gene = heads[level].map(|head| *gene_slots[head].get_or_insert(slot));
             components[home].levels.push(Level::new(level, standing, gene, twins.most_likely[level]));
         }
-        for (count, members, weights) in problem.rows() {
-            let entry = |(&level, weight): (&u32, &f64)| {
-                Some((slots[level as usize]? as u32, weight / problem.exposures[level as usize]))
-            };
-            let home = homes[partition.set_of(members[0]) as usize];
-            home.inspect(|&home| components[home].rows.push(count, members.iter().zip(weights).filter_map(entry)));
+        for (count, members, _) in problem.rows() {
+            slots[twins.leaders[members[0] as usize]].inspect(|&(home, _)| components[home].count += count);
         }
+        let is_alone = |home: usize| components[home].levels.len() == 1;
+        let parts = columns.panels.split(components.len(), |level| slots[level].filter(|it| !is_alone(it.0)));
+        components.iter_mut().zip(parts).for_each(|(component, rows)| component.rows = rows);
         gene_levels.retain(|&level| level > 0.0);
         components.retain(|component| component.levels.len() > 1);
         Self { twins, components, gene_levels, absent }
@@ -185,8 +181,8 @@ impl Posterior {
         let mut doubts: Vec<_> = levels.iter().map(|&level| (0.0, f64::from(level > 0.0))).collect();
         for component in &self.components {
             for (block, covariance) in &component.blocks {
-                let at = |slot: usize| &component.levels[block[slot]];
-                let between = |a, b| covariance[(a, b)] / (at(a).standing.exposure * at(b).standing.exposure);
+                let at = |slot: usize| &component.levels[block[slot] as usize];
+                let between = |a, b| covariance.at(a, b) / (at(a).standing.exposure * at(b).standing.exposure);
                 let siblings = |slot| (0..block.len()).filter(move |&other| at(other).gene == at(slot).gene);
                 let with_gene: Vec<f64> = (0..block.len()).map(|a| siblings(a).map(|b| between(a, b)).sum()).collect();
                 for slot in 0..block.len() {

@@ -1,6 +1,7 @@
 //! What the counts say of one expected count, all others summed out, and what follows from that and a prior.
 
 use nalgebra::Vector3;
+use wide::f64x4;
 
 /// A slab is integrated this many scales to either side.
 const SLAB_REACH: f64 = 7.0;
@@ -48,6 +49,9 @@ pub struct Grid {
     /// The logarithms of the lowest border and of the ratio between borders.
     pub low: f64,
     pub step: f64,
+    /// That ratio itself, and the middle of the first interval.
+    ratio: f64,
+    first: f64,
     /// The likelihood at 0, below the grid, and in each interval.
     pub at_zero: f64,
     below: f64,
@@ -86,19 +90,18 @@ impl Marginal {
         let Self { power, offset, rate, limit } = self;
         let (peak, step) = (self.peak_and_spread().0.clamp(0.0, limit), (high / low).ln() / POINTS as f64);
         let top = peak + offset + 1e-9;
-        let value = |x: f64| (power * ((x + offset) / top).ln() - rate * (x - peak)).min(50.0).exp();
-        let (ratio, mut x) = (step.exp(), low * (-0.5 * step).exp());
-        let values = std::array::from_fn(|_| {
-            x *= ratio;
-            value(x)
-        });
-        Grid {
-            low: low.ln(),
-            step,
-            at_zero: if offset > 0.0 { value(0.0) } else { 0.0 },
-            below: value(0.5 * low),
-            values,
+        let (ratio, mut points) = (step.exp(), [0.0; POINTS + 2]);
+        points[0] = low * ratio.sqrt();
+        (1..POINTS).for_each(|point| points[point] = points[point - 1] * ratio);
+        points[POINTS] = 0.5 * low;
+        let mut values = points;
+        for values in values.as_chunks_mut::<4>().0 {
+            let x = f64x4::from_array(*values);
+            let logs = ((x + offset) * top.recip()).ln() * power - (x - peak) * rate;
+            *values = logs.min(f64x4::splat(50.0)).exp().to_array();
         }
+        let [values @ .., below, at_zero] = values;
+        Grid { low: low.ln(), step, ratio, first: points[0], at_zero: if offset > 0.0 { at_zero } else { 0.0 }, below, values }
     }
 
     /// The posterior mass above 0, with its moments, and at 0.
@@ -134,12 +137,12 @@ impl Marginal {
 
 impl Grid {
     /// Of a level that is surely 0.
-    pub const ZERO: Self = Self { low: 0.0, step: 1.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
+    pub const ZERO: Self = Self { low: 0.0, step: 1.0, ratio: 1.0, first: 0.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
 
     /// The slabs' posterior mass, and that times the expected count and its square.
     fn sums(&self, slabs: &[Slab]) -> Vector3<f64> {
-        let (ratio, mut sums) = (self.step.exp(), Vector3::zeros());
-        let start = (self.low - 0.5 * self.step).exp();
+        let (ratio, mut sums) = (self.ratio, Vector3::zeros());
+        let start = self.first / ratio;
         for &slab in slabs {
             let ((below, masses), mut x, least) = (self.masses(slab), start, 0.4 * start);
             sums += Vector3::new(1.0, least, 2.0 * least * least) * (below + 1e-300);

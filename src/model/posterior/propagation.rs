@@ -3,12 +3,12 @@
 //! The likelihood is taken as Gaussian in the expected counts, and each level's prior as a Gaussian *site*. In turn,
 //! each site is set so that the level's mean and variance are those under its true prior.
 
-use nalgebra::{DMatrix, DVector};
+use std::cell::RefCell;
 
 use super::marginal::Marginal;
 use super::prior::{Prior, Role, Standing};
 use crate::model::assumptions::prior::{LEAST_CHANCE, MUCH_AT_STAKE};
-use crate::solve::{Problem, add_outer, inverse};
+use crate::solve::{Expansion, Panels, Symmetric, add_multiple, vectorised};
 
 /// The share of its old moments that a level keeps. Near-identical levels swing without it.
 const DAMPING: f64 = 0.4;
@@ -64,20 +64,13 @@ impl Level {
 #[derive(Default)]
 pub struct Component {
     pub levels: Vec<Level>,
-    /// In expected counts: its exposures would all be 1.
-    pub rows: Problem,
+    pub rows: Panels,
+    /// That of all its rows.
+    pub count: f64,
     /// After the last pass: each block's levels, and their covariance.
-    pub blocks: Vec<(Vec<usize>, DMatrix<f64>)>,
+    pub blocks: Vec<(Vec<u32>, Symmetric)>,
     /// That pass dropped a level.
     pub has_dropped: bool,
-}
-
-/// The likelihood about the present means.
-struct Expansion {
-    gradient: DVector<f64>,
-    information: DMatrix<f64>,
-    /// How far each count can fall before the rows that lean on it most are left empty.
-    room: Vec<f64>,
 }
 
 impl Component {
@@ -92,63 +85,49 @@ impl Component {
         self.levels.iter().any(|level| level.mean > 0.0 && is_doubtful(level))
     }
 
-    fn expand(&self, block: &[usize]) -> Expansion {
-        let size = block.len();
-        // Levels outside the block have the slot past its last.
-        let mut slots: Vec<(f64, usize)> = self.levels.iter().map(|level| (level.mean, size)).collect();
-        block.iter().enumerate().for_each(|(slot, &level)| slots[level].1 = slot);
-        let (mut gradient, mut information) = (DVector::from_element(size, -1.0), DMatrix::zeros(size, size));
-        let (mut cubes, mut present) = (vec![0.0; size], vec![(0, 0.0); size + 1]);
-        let (slopes, products) = (gradient.as_mut_slice(), information.as_mut_slice());
-        for (count, members, weights) in self.rows.rows() {
-            let (mut mean, mut inside) = (0.0, 0);
-            // Without a branch, since which levels are dropped cannot be foreseen.
-            for (&member, &weight) in members.iter().zip(weights) {
-                let (level, slot) = slots[member as usize];
-                mean += weight * level;
-                present[inside] = (slot, weight);
-                inside += usize::from(slot < size);
-            }
-            let (inverse, present) = (mean.recip(), &present[..inside]);
-            for (index, &(slot, weight)) in present.iter().enumerate() {
-                let pull = weight * inverse;
-                slopes[slot] += count * pull;
-                cubes[slot] += count * pull * pull * pull;
-                let (column, scale) = (&mut products[slot * size..][..size], count * pull * inverse);
-                present[index..].iter().for_each(|&(other, weight)| column[other] += scale * weight);
-            }
-        }
-        // A row's members come in any order, so each half of the matrix holds part of the sums.
-        let diagonal = information.diagonal();
-        information += information.transpose();
-        information.set_diagonal(&diagonal);
-        let room = diagonal.iter().zip(cubes).map(|(two, three)| two / three.max(1e-300)).collect();
-        Expansion { gradient, information, room }
-    }
-
     /// Expands the likelihood anew, and sweeps the sites once for each of `least_chances`. A level whose chance of having
     /// given a count is below that is dropped for good.
     pub fn pass(&mut self, prior: &Prior, least_chances: &[f64]) {
-        let live: Vec<usize> = (0..self.levels.len()).filter(|&level| self.levels[level].mean > 0.0).collect();
-        self.blocks.clear();
+        thread_local!(static EXPANSION: RefCell<Expansion> = RefCell::default());
+        let live: Vec<u32> = (0..self.levels.len() as u32).filter(|&it| self.levels[it as usize].mean > 0.0).collect();
+        let mut spare = std::mem::take(&mut self.blocks);
         self.has_dropped = false;
         for block in live.chunks(live.len().div_ceil(live.len().div_ceil(BLOCK).max(1)).max(1)) {
-            let covariance = self.pass_block(block, prior, least_chances);
-            self.blocks.extend(covariance.map(|covariance| (block.to_vec(), covariance)));
+            let (_, mut covariance) = spare.pop().unwrap_or_default();
+            let is_proper = EXPANSION.with_borrow_mut(|expansion| {
+                expansion.about(&self.rows, &Vec::from_iter(self.levels.iter().map(|level| level.mean)), block);
+                vectorised(
+                    #[inline(always)]
+                    || self.pass_block(block, expansion, &mut covariance, prior, least_chances),
+                )
+            });
+            self.blocks.extend(is_proper.then(|| (block.to_vec(), covariance)));
         }
     }
 
-    fn pass_block(&mut self, block: &[usize], prior: &Prior, least_chances: &[f64]) -> Option<DMatrix<f64>> {
-        let Expansion { mut gradient, information: mut precision, room } = self.expand(block);
-        let centre: Vec<f64> = block.iter().map(|&level| self.levels[level].mean).collect();
-        for (slot, &level) in block.iter().enumerate() {
-            let site = self.levels[level].site;
-            precision[(slot, slot)] = precision[(slot, slot)] * (1.0 + 1e-10) + site.precision;
-            gradient[slot] += site.pull - site.precision * centre[slot];
+    /// Returns false if rounding has left the block without a covariance.
+    #[inline(always)]
+    fn pass_block(
+        &mut self,
+        block: &[u32],
+        expansion: &Expansion,
+        covariance: &mut Symmetric,
+        prior: &Prior,
+        least_chances: &[f64],
+    ) -> bool {
+        let centre: Vec<f64> = block.iter().map(|&level| self.levels[level as usize].mean).collect();
+        // It starts as the precision.
+        covariance.fill(block.len(), |slot| expansion.information(slot));
+        let gradient = block.iter().enumerate().map(|(slot, &level)| {
+            let (site, precision) = (self.levels[level as usize].site, covariance.diagonal(slot));
+            *precision = *precision * (1.0 + 1e-10) + site.precision;
+            expansion.slope(slot) + site.pull - site.precision * centre[slot]
+        });
+        let gradient: Vec<f64> = gradient.collect();
+        if !covariance.invert() {
+            return false;
         }
-        let mut covariance = inverse(precision)?;
-        let (mut shifts, mut column) = (&covariance * &gradient, gradient);
-        let limit = 1.2 * self.rows.counts.iter().sum::<f64>() + 8.0;
+        let (mut shifts, limit) = (covariance.times(&gradient), 1.2 * self.count + 8.0);
         let mut genes = vec![0.0; self.levels.len()];
         for level in &self.levels {
             level.gene.inspect(|&gene| genes[gene] += level.mean / level.standing.exposure);
@@ -157,17 +136,17 @@ impl Component {
         for (least_chance, (slot, &level)) in
             least_chances.iter().flat_map(|chance| block.iter().enumerate().map(move |it| (chance, it)))
         {
-            let level = &mut self.levels[level];
+            let level = &mut self.levels[level as usize];
             if level.mean == 0.0 {
                 continue;
             }
             // From here on a site's pull is about the centre. Without its own, the level sees this curvature and slope.
             let old = Site { pull: level.site.pull - level.site.precision * centre[slot], ..level.site };
-            let variance = covariance[(slot, slot)];
+            let variance = *covariance.diagonal(slot);
             let (curvature, slope) =
                 ((1.0 / variance - old.precision).max(1e-9 / variance), shifts[slot] / variance - old.pull);
             // A logarithm of that shape. One that is to peak far off must be nearly a parabola.
-            let room = room[slot].max(2.0 * slope / curvature).min(10.0 * limit).max(centre[slot]);
+            let room = expansion.room(slot).max(2.0 * slope / curvature).min(10.0 * limit).max(centre[slot]);
             let rate = (curvature * room - slope).max(0.01 / limit);
             level.marginal = Marginal { power: curvature * room * room, offset: room - centre[slot], rate, limit };
             let own = level.mean / level.standing.exposure;
@@ -201,11 +180,11 @@ impl Component {
             self.has_dropped |= mean == 0.0;
             level.gene.inspect(|&gene| genes[gene] += mean / level.standing.exposure - own);
 
-            column.copy_from(&covariance.column(slot));
             let divisor = (1.0 + change.precision * variance).max(1e-9);
-            shifts.axpy((change.pull - change.precision * shifts[slot]) / divisor, &column, 1.0);
-            add_outer(&mut covariance, -change.precision / divisor, column.as_slice());
+            let step = (change.pull - change.precision * shifts[slot]) / divisor;
+            add_multiple(&mut shifts, step, covariance.take_column(slot));
+            covariance.add_outer(-change.precision / divisor);
         }
-        Some(covariance)
+        true
     }
 }

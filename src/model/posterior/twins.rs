@@ -1,12 +1,11 @@
 //! Levels that the counts cannot tell apart. The lowest of them leads, and stands for them all.
 
 use crate::data::Usage;
-use crate::solve::{Problem, groups};
+use crate::solve::Problem;
 
 /// A twin that the study lacks still gets this much of a share, in case all do.
 const LEAST_SHARE: f64 = 1e-9;
 
-#[derive(Clone)]
 pub struct Twins {
     /// Per level: its leader, its part of that one's count, and its level for each of those counts.
     pub leaders: Vec<usize>,
@@ -20,9 +19,8 @@ pub struct Twins {
 
 impl Twins {
     /// Twins of which the study knows all are split as it says, and others evenly.
-    pub fn new(problem: &Problem, levels: &[f64], own: Vec<Option<Usage>>) -> Self {
-        let (leaders, mut sizes, mut most_likely) = (groups(problem), vec![0.0; levels.len()], vec![0.0; levels.len()]);
-        let mut usages = own.clone();
+    pub fn new(problem: &Problem, leaders: Vec<usize>, levels: &[f64], own: Vec<Option<Usage>>) -> Self {
+        let (mut sizes, mut most_likely, mut usages) = (vec![0.0; levels.len()], vec![0.0; levels.len()], own.clone());
         for (level, &leader) in leaders.iter().enumerate() {
             sizes[leader] += 1.0;
             most_likely[leader] += levels[level] * problem.exposures[level];

@@ -14,7 +14,7 @@ use super::propagation::Component;
 use super::twins::Twins;
 use crate::data::{Estimate, Extras};
 use crate::model::assumptions::prior::MISFIT;
-use crate::solve::Partition;
+use crate::solve::{Partition, Symmetric};
 
 /// Enough to tell a standard error to a tenth. The Poisson part of it is exact.
 const DETAIL_DRAWS: usize = 64;
@@ -55,8 +55,8 @@ fn centre(mean: f64, deviation: f64) -> f64 {
 impl Uncertainty {
     /// `estimates` are all levels, after dropping or with a pool.
     pub(super) fn new(twins: Twins, components: &[Component], estimates: &[f64]) -> Self {
-        let block = |component: &Component, (slots, covariance): &(Vec<usize>, DMatrix<f64>)| {
-            let levels = slots.iter().map(|&slot| &component.levels[slot]);
+        let block = |component: &Component, (slots, covariance): &(Vec<u32>, Symmetric)| {
+            let (levels, covariance) = (slots.iter().map(|&slot| &component.levels[slot as usize]), &covariance.whole());
             let (levels, widened) = (Vec::from_iter(levels.map(|it| (it.index, it.mean))), covariance * MISFIT);
             let centres = |count: &dyn Fn(&(usize, f64)) -> f64| {
                 let deviations = widened.diagonal().map(f64::sqrt);
@@ -93,8 +93,7 @@ impl Uncertainty {
 
     /// Per level: the lowest one that the counts cannot tell from it, itself included.
     pub fn groups(&self) -> Vec<usize> {
-        let (leaders, mut partition) = (&self.twins.leaders, Partition::default());
-        partition.reset(leaders.len());
+        let (leaders, mut partition) = (&self.twins.leaders, Partition::new(self.twins.leaders.len()));
         for Block { levels, covariance, .. } in &self.blocks {
             for (a, b) in (0..levels.len()).flat_map(|a| (0..a).map(move |b| (a, b))) {
                 let traded = -covariance[(a, b)];
