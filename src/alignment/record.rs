@@ -140,7 +140,7 @@ impl Record {
     }
 
     pub(super) fn is_mate_of(&self, other: &Self) -> bool {
-        (self.name, self.link) == (other.name, other.link) && self.is_second() != other.is_second()
+        ({ self.name } == { other.name }) & (self.link == other.link) & (self.is_second() != other.is_second())
     }
 
     pub(super) fn blocks(&self) -> Range<usize> {

@@ -41,10 +41,8 @@ impl<'a> Analysis<'a> {
                 let counts = stream.fragments.as_ref().context(
                     "the fragment model needs the `class` rows of nurd-count, but the stream has exon counts only",
                 )?;
-                Box::new(
-                    fragment::Library::new(&stream.genes, counts, settings.fragment_length, &mut learned)
-                        .with_pool(stream.pool.as_deref()),
-                )
+                let (pool, length) = (stream.pool.as_deref(), settings.fragment_length);
+                Box::new(fragment::Library::new(&stream.genes, counts, pool, length, &mut learned))
             }
             ModelName::Long => {
                 let counts = stream.fragments.as_ref().context("the long model needs the `long` rows of nurd-count")?;

@@ -125,6 +125,6 @@ fn protocol(analysis: &Analysis, solver: &dyn Solver) -> Protocol {
         return of(&*analysis.model, solver);
     };
     // The papers' curve means something else to the fragment model, which alone knows unspliced RNA.
-    let library = fragment::Library::new(&analysis.stream.genes, counts, None, &mut Learned::default());
+    let library = fragment::Library::new(&analysis.stream.genes, counts, None, None, &mut Learned::default());
     of(&library, &*library.under(&GlobalCurve::default(), &mut Learned::default()))
 }

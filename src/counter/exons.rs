@@ -11,7 +11,9 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::data::{ExonCounts, Oriented};
-use crate::reference::{ByDirection, BySense, Direction, Gene, Genes, Isoform, Opposites, Position, Span, Strand};
+use crate::reference::{
+    Borders, ByDirection, BySense, Direction, Gene, Genes, Isoform, Opposites, Position, Span, Strand,
+};
 
 const BINS: usize = 10;
 const MOST_DUE: usize = 64;
@@ -36,7 +38,7 @@ struct Parts {
 struct Pieces {
     /// Its first piece among those of all contigs.
     first: usize,
-    borders: Vec<Position>,
+    borders: Borders,
     /// For each window of `1 << shift` bases, and one more: the borders before it.
     windows: Vec<u32>,
     shift: u32,
@@ -45,6 +47,8 @@ struct Pieces {
 /// Holds back the counts of recent pieces, so that threads do not fight over those of a deep gene.
 pub struct ExonWorker<'a> {
     counter: &'a ExonCounter,
+    /// The last read's piece.
+    last: usize,
     held: Box<[(usize, ByDirection<u64>); 512]>,
     /// Those that made room for others.
     due: Vec<(usize, ByDirection<u64>)>,
@@ -69,13 +73,13 @@ impl ExonCounter {
         let mut pieces = 0;
         for contig in &mut contigs {
             contig.first = pieces;
-            pieces += contig.borders.len() + 1;
+            pieces += contig.borders.count() + 1;
         }
         Self { contigs, reads: (0..pieces).map(|_| Default::default()).collect(), has_overflowed: false.into(), parts }
     }
 
     pub fn worker(&self) -> ExonWorker<'_> {
-        ExonWorker { counter: self, held: Box::new([(0, Default::default()); _]), due: Vec::new() }
+        ExonWorker { counter: self, last: 0, held: Box::new([(0, Default::default()); _]), due: Vec::new() }
     }
 
     /// One for each gene. Call when all workers are dropped.
@@ -127,28 +131,30 @@ impl Pieces {
         borders.dedup();
         borders.sort_unstable();
         borders.dedup();
-        borders.shrink_to_fit();
         // About as many windows as borders, however long the contig is.
         let last = borders.last().map_or(0, |&last| last.0 as usize);
         let shift = (last / (borders.len() + 1) + 1).next_power_of_two().ilog2();
         let mut windows = vec![0; (last >> shift) + 2];
         borders.iter().for_each(|&border| windows[(border.0 as usize >> shift) + 1] += 1);
         (1..windows.len()).for_each(|window| windows[window] += windows[window - 1]);
-        Self { first: 0, borders, windows, shift }
+        Self { first: 0, borders: Borders::new(borders.into_iter()), windows, shift }
     }
 
     #[inline]
     fn index_of(&self, position: Position) -> usize {
         let window = (position.0 as usize >> self.shift).min(self.windows.len() - 2);
         let (from, to) = (self.windows[window] as usize, self.windows[window + 1] as usize);
-        self.first + from + self.borders[from..to].partition_point(|&border| border <= position)
+        self.first + self.borders.passed(position, from, to)
     }
 }
 
 impl ExonWorker<'_> {
     #[inline]
     pub fn add(&mut self, contig: usize, five_prime_end: Position, direction: Direction) {
-        let piece = self.counter.contigs[contig].index_of(five_prime_end);
+        let pieces = &self.counter.contigs[contig];
+        let near = pieces.borders.passed_near(five_prime_end, self.last.wrapping_sub(pieces.first));
+        let piece = near.map_or_else(|| pieces.index_of(five_prime_end), |passed| pieces.first + passed);
+        self.last = piece;
         let held = &mut self.held[piece % self.held.len()];
         if held.0 != piece {
             self.due.push(std::mem::replace(held, (piece, Default::default())));

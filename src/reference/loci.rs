@@ -88,7 +88,10 @@ impl Loci {
     #[inline]
     pub fn find_next(&self, contig: usize, position: Position, guess: usize) -> Option<usize> {
         let on_contig = self.by_contig.get(contig)?;
-        if on_contig.contains(&guess) && self.loci[guess].span.contains(position) {
+        if on_contig.contains(&guess)
+            && position < self.ends[guess]
+            && (guess == on_contig.start || self.ends[guess - 1] <= position)
+        {
             return Some(guess);
         }
         let next = on_contig.start + self.ends[on_contig.clone()].partition_point(|&end| end <= position);

@@ -1,5 +1,6 @@
 //! The annotated genome: coordinates, genes and loci.
 
+mod borders;
 mod coordinates;
 mod genes;
 pub mod grid;
@@ -7,6 +8,7 @@ pub mod loci;
 mod names;
 mod pairs;
 
+pub use borders::Borders;
 pub use coordinates::{Offset, Position, Span, Strand};
 pub use genes::{Gene, Genes, GenesBuilder, Isoform, Labels, NewIsoform};
 pub use names::{Name, Names};

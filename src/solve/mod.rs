@@ -22,6 +22,6 @@ pub use dense::{add_multiple, vectorised};
 pub use derivatives::{allocate, gradient, information, mean};
 pub use expansion::Expansion;
 pub use panels::Panels;
-pub use symmetric::Symmetric;
 pub use partition::Partition;
 pub use problem::Problem;
+pub use symmetric::Symmetric;

@@ -80,7 +80,11 @@ impl Newton {
         self.factor.clear();
         self.factor.resize(size * size, 0.0);
         for slot in 0..size {
-            self.factor[slot..].iter_mut().step_by(size).zip(self.expansion.information(slot)).for_each(|it| *it.0 = it.1);
+            self.factor[slot..]
+                .iter_mut()
+                .step_by(size)
+                .zip(self.expansion.information(slot))
+                .for_each(|it| *it.0 = it.1);
         }
         for index in 0..size {
             let (above, row) = self.factor.split_at_mut(index * size);

@@ -17,51 +17,44 @@ pub struct Panels {
     /// Per strip; the levels ascend within a panel.
     pub(super) levels: Vec<u32>,
     pub(super) weights: Vec<Lanes>,
+    /// The panel in the making: each level's strip, and a bit for each that has one. All are 0 between panels.
+    by_level: Vec<Lanes>,
+    feeders: Vec<u64>,
 }
 
 impl Panels {
-    pub fn new(problem: &Problem) -> Self {
-        let mut panels = Self::default();
-        panels.load(problem);
-        panels
-    }
-
     pub(super) fn load(&mut self, problem: &Problem) {
-        let Self { counts, ends, levels, weights } = self;
+        let Self { counts, ends, levels, weights, by_level, feeders } = self;
         let panels = problem.counts.len().div_ceil(HEIGHT);
         (counts.clear(), ends.clear(), levels.clear(), weights.clear());
         (counts.reserve(panels), ends.reserve(panels), levels.reserve(problem.members.len() / 3));
         weights.reserve(levels.capacity());
-        // Per level: the last panel that it feeds, counted from 1, and its strip there.
-        let mut places = vec![(0, 0); problem.exposures.len()];
-        let (mut feeders, mut start) = (vec![0; places.len() + 1], 0);
+        by_level.resize(problem.exposures.len(), Lanes::default());
+        feeders.resize(problem.exposures.len().div_ceil(64), 0);
+        let mut rows = problem.rows();
         vectorised(
             #[inline(always)]
             || {
-                for (panel, (rows, own)) in (1..).zip(problem.ends.chunks(HEIGHT).zip(problem.counts.chunks(HEIGHT))) {
-                    let (mut found, first) = (0, levels.len());
-                    // Without a branch, since whether a level is new cannot be foreseen.
-                    for &member in &problem.members[start..rows[rows.len() - 1] as usize] {
-                        feeders[found] = member;
-                        found += usize::from(std::mem::replace(&mut places[member as usize].0, panel) != panel);
-                    }
-                    feeders[..found].sort_unstable();
-                    feeders[..found].iter().zip(0u32..).for_each(|(&level, strip)| places[level as usize].1 = strip);
-                    levels.extend_from_slice(&feeders[..found]);
-                    weights.resize(levels.len(), Lanes::default());
-                    let (strips, mut lanes) = (&mut weights[first..], Lanes::default());
-                    for (lane, (&end, &count)) in (0..HEIGHT).zip(rows.iter().zip(own)) {
-                        let entries = std::mem::replace(&mut start, end as usize)..end as usize;
-                        for (&member, &weight) in problem.members[entries.clone()].iter().zip(&problem.weights[entries]) {
-                            strips[places[member as usize].1 as usize].0[lane] = weight;
-                        }
+                for _ in 0..panels {
+                    let mut lanes = Lanes::default();
+                    for (lane, (count, members, weights)) in (0..HEIGHT).zip(&mut rows) {
                         lanes.0[lane] = count;
+                        for (&member, &weight) in members.iter().zip(weights) {
+                            by_level[member as usize].0[lane] = weight;
+                            feeders[member as usize / 64] |= 1 << (member % 64);
+                        }
+                    }
+                    for (word, first) in feeders.iter_mut().zip((0..).step_by(64)) {
+                        let mut bits = std::mem::take(word);
+                        while bits != 0 {
+                            let level = first + bits.trailing_zeros() as usize;
+                            levels.push(level as u32);
+                            weights.push(std::mem::take(&mut by_level[level]) * problem.exposures[level].recip());
+                            bits &= bits - 1;
+                        }
                     }
                     counts.push(lanes);
                     ends.push(levels.len() as u32);
-                }
-                for (strip, &level) in weights.iter_mut().zip(&*levels) {
-                    *strip = *strip * problem.exposures[level as usize].recip();
                 }
             },
         );

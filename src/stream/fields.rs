@@ -154,9 +154,26 @@ impl<'a> Fields<'a> {
 }
 
 /// The value and the number of the leading digits. The value holds for up to 19.
+///
+/// The first eight are read as one word: a loop would mispredict the end of nearly every number.
 #[inline(always)]
 pub fn digits(bytes: &[u8]) -> (u64, usize) {
-    atoi::FromRadix10::from_radix_10(&bytes[..bytes.len().min(19)])
+    const ONES: u64 = u64::MAX / 0xff;
+    let (mut value, mut length) = (0, 0);
+    if let Some(&word) = bytes.first_chunk() {
+        let word = u64::from_le_bytes(word) ^ (ONES * b'0' as u64);
+        length = ((word | word.wrapping_add(ONES * (0x80 - 10))) & (ONES * 0x80)).trailing_zeros() as usize / 8;
+        let pairs = (word.unbounded_shl(64 - 8 * length as u32).wrapping_mul(10 << 8 | 1) >> 8) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_ffff_0000_ffff;
+        value = fours.wrapping_mul(10_000 << 32 | 1) >> 32;
+        if length < 8 {
+            return (value, length);
+        }
+    }
+    while let Some(digit @ b'0'..=b'9') = bytes.get(length).filter(|_| length < 19) {
+        (value, length) = (10 * value + u64::from(digit - b'0'), length + 1);
+    }
+    (value, length)
 }
 
 /// Takes the first item off a list such as `12-15,19`, as its first and last number.

@@ -1,7 +1,31 @@
 //! Formats the columns of rows.
 
+use std::sync::LazyLock;
+
 use super::fields::STRANDS;
 use crate::reference::{Gene, Genes, Opposites, Pair};
+
+pub const NUMBER_ROOM: usize = 20;
+
+/// The digits of the numbers below 10,000, from the lowest byte on.
+static SHORT_NUMBERS: LazyLock<[u32; 10_000]> = LazyLock::new(|| {
+    std::array::from_fn(|number| {
+        itoa::Buffer::new().format(number).bytes().rfold(0, |all, it| all << 8 | u32::from(it))
+    })
+});
+
+/// Writes a number at the start of [`NUMBER_ROOM`] bytes, and returns its length. Most are short, and take no branch.
+#[inline(always)]
+pub fn put_number(room: &mut [u8], value: u64) -> usize {
+    if let Some(digits) = SHORT_NUMBERS.get(value as usize) {
+        room[..4].copy_from_slice(&digits.to_le_bytes());
+        return 4 - digits.leading_zeros() as usize / 8;
+    }
+    let mut buffer = itoa::Buffer::new();
+    let digits = buffer.format(value).as_bytes();
+    room[..digits.len()].copy_from_slice(digits);
+    digits.len()
+}
 
 /// Rows in the making. Each column brings the tab before it.
 pub struct Text(pub Vec<u8>);
@@ -27,8 +51,10 @@ impl Text {
 
     #[inline(always)]
     pub fn number(&mut self, value: u64) -> &mut Self {
-        // Most are too short to pay for a call to memcpy.
-        itoa::Buffer::new().format(value).bytes().for_each(|digit| self.0.push(digit));
+        let start = self.0.len();
+        self.0.extend_from_slice(&[0; NUMBER_ROOM]);
+        let length = put_number(&mut self.0[start..], value);
+        self.0.truncate(start + length);
         self
     }
 

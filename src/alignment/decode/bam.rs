@@ -3,7 +3,6 @@
 use std::io::{self, Read};
 
 use anyhow::{Context, Result, bail, ensure};
-use memchr::memchr;
 use noodles_bam::RecordRef;
 use noodles_sam::alignment::record::data::field::Tag;
 
@@ -11,7 +10,7 @@ use super::batch::Batch;
 use super::fields::{Bases, Fields, Rules, Start};
 use super::header::Header;
 use super::seam::{LARGEST_RECORD, Whole};
-use super::tags::Tags;
+use super::tags::{Tags, Value};
 use crate::alignment::contigs::{Contig, Contigs};
 
 pub const MAGIC: &[u8; 4] = b"BAM\x01";
@@ -121,7 +120,7 @@ fn push(bytes: &[u8], rules: Rules, batch: &mut Batch) -> Result<()> {
         bases: Bases::of_half_bytes(sequence.as_bytes(), sequence.len()),
         tags: read_tags(record.data().as_bytes())?,
     };
-    batch.push(fields, cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation")), rules)
+    batch.push(fields, || cigar.iter().map(|operation| operation.ok().context("CIGAR has an unknown operation")), rules)
 }
 
 /// The record, unless its name, CIGAR, bases and qualities overrun it: noodles' accessors would panic at that.
@@ -133,13 +132,13 @@ fn view(bytes: &[u8]) -> Option<RecordRef<'_>> {
     RecordRef::new(bytes).filter(|_| name + 4 * operations + bases.div_ceil(2) + bases <= rest.len())
 }
 
-/// Steps from tag to tag. noodles' iterator takes 15 ns for each, and stops at htslib's type `d`.
 #[inline(always)]
 fn read_tags(mut bytes: &[u8]) -> Result<Tags<'_>> {
     let mut tags = Tags::default();
-    while let Some((&[first, second, kind], rest)) = bytes.split_first_chunk() {
-        let Some((value, rest)) = value_size(kind, rest).and_then(|size| rest.split_at_checked(size)) else { break };
-        tags.note_binary(Tag::new(first, second), kind, value)?;
+    while let Some((&[first, second, kind], mut rest)) = bytes.split_first_chunk()
+        && let Some(value) = Value::take_binary(kind, &mut rest)
+    {
+        tags.note(Tag::new(first, second), value)?;
         bytes = rest;
     }
     ensure!(
@@ -147,20 +146,4 @@ fn read_tags(mut bytes: &[u8]) -> Result<Tags<'_>> {
         "the record is corrupt: a tag overruns it, or is of no known type"
     );
     Ok(tags)
-}
-
-#[inline(always)]
-fn value_size(kind: u8, value: &[u8]) -> Option<usize> {
-    let scalar = |kind| match kind {
-        b'A' | b'c' | b'C' => Some(1),
-        b's' | b'S' => Some(2),
-        b'i' | b'I' | b'f' => Some(4),
-        b'd' => Some(8),
-        _ => None,
-    };
-    match (kind, value) {
-        (b'Z' | b'H', _) => Some(memchr(0, value)? + 1),
-        (b'B', [element, rest @ ..]) => Some(5 + scalar(*element)? * u32::from_le_bytes(*rest.first_chunk()?) as usize),
-        _ => scalar(kind),
-    }
 }

@@ -3,7 +3,6 @@
 use anyhow::{Result, ensure};
 use noodles_sam::alignment::record::Flags;
 use noodles_sam::alignment::record::cigar::Op;
-use noodles_sam::record::Cigar;
 use smallvec::SmallVec;
 
 use super::cigar::{self, Shape};
@@ -92,7 +91,10 @@ impl Batch {
     }
 
     #[inline(always)]
-    pub(super) fn push(&mut self, fields: Fields, cigar: impl Iterator<Item = Result<Op>>, rules: Rules) -> Result<()> {
+    pub(super) fn push<I>(&mut self, fields: Fields, cigar: impl Fn() -> I, rules: Rules) -> Result<()>
+    where
+        I: Iterator<Item = Result<Op>>,
+    {
         let Fields { name, flags, mate, bases, ref tags, .. } = fields;
         let first_block = self.blocks.len();
         let shape = match fields.start {
@@ -174,7 +176,7 @@ impl Batch {
         let mut others = SmallVec::<_, 5>::new();
         for other in fields.tags.alternatives() {
             let first_block = self.blocks.len();
-            let shape = cigar::walk(cigar::operations(&Cigar::new(other.cigar)), other.position, &mut self.blocks);
+            let shape = cigar::walk_text(other.cigar, other.position, &mut self.blocks);
             let block_count = self.blocks.len() - first_block;
             if let (Ok(shape), Ok(contig), 1..=LONGEST_READ) =
                 (shape, rules.contigs.number(other.contig), block_count as u64)
@@ -200,7 +202,7 @@ impl Batch {
         let (own, kept) = (primary.read(&self.blocks).span(), self.blocks.len());
         for piece in fields.tags.pieces().filter(|piece| piece.reverse == primary.is_reverse()) {
             if rules.contigs.known().numbers.get(piece.contig) == Some(&primary.contig)
-                && cigar::walk(cigar::operations(&Cigar::new(piece.cigar)), piece.position, &mut self.blocks).is_ok()
+                && cigar::walk_text(piece.cigar, piece.position, &mut self.blocks).is_ok()
                 && let Some(last) = self.blocks[kept..].last()
             {
                 let gap = Span { start: own.end.min(last.end), end: own.start.max(piece.position) };

@@ -33,13 +33,42 @@ pub struct Shape {
 
 /// Appends the stretches of genome between skips and long deletions to `blocks`.
 #[inline(always)]
-pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
+pub fn walk<I>(cigar: impl Fn() -> I, start: Position, blocks: &mut Vec<Span>) -> Result<Shape>
+where
+    I: Iterator<Item = Result<Op>>,
+{
+    #[inline(never)]
+    fn again(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
+        walk_with::<true>(cigar, start, blocks).map(Option::unwrap_or_default)
+    }
+    let first = blocks.len();
+    if let Some(shape) = walk_with::<false>(cigar(), start, blocks)? {
+        return Ok(shape);
+    }
+    blocks.truncate(first);
+    again(cigar(), start, blocks)
+}
+
+pub fn walk_text(cigar: &[u8], start: Position, blocks: &mut Vec<Span>) -> Result<Shape> {
+    let cigar = Cigar::new(cigar);
+    walk(|| operations(&cigar), start, blocks)
+}
+
+/// Without `EDITS` it gives up at an indel, `=` or `X`. Most reads have none, and are spared the bookkeeping.
+#[inline(always)]
+fn walk_with<const EDITS: bool>(
+    cigar: impl Iterator<Item = Result<Op>>,
+    start: Position,
+    blocks: &mut Vec<Span>,
+) -> Result<Option<Shape>> {
     let (mut shape, mut ends, first) = (Shape::default(), Ends::default(), blocks.len());
     let (mut start, mut end) = (u64::from(start.0), u64::from(start.0));
     let mut indels = Indels::default();
     let mut close = |start: u64, end: u64, indels: &mut Indels| {
         if start < end {
-            indels.close(blocks.len() - first, end);
+            if EDITS {
+                indels.close(blocks.len() - first, end);
+            }
             blocks.push(Span::new(start as u32, end as u32));
         }
     };
@@ -47,6 +76,9 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
         let operation = operation?;
         let (kind, length) = (operation.kind(), operation.len().min(u32::MAX as usize) as u64);
         match kind {
+            Kind::Insertion | Kind::Deletion | Kind::SequenceMatch | Kind::SequenceMismatch if !EDITS => {
+                return Ok(None);
+            }
             Kind::Match | Kind::SequenceMatch | Kind::SequenceMismatch => {
                 (end, shape.bases) = (end + length, shape.bases + length);
             }
@@ -68,17 +100,17 @@ pub fn walk(cigar: impl Iterator<Item = Result<Op>>, start: Position, blocks: &m
             Kind::HardClip => shape.clipped += length,
             Kind::Skip | Kind::Deletion | Kind::Pad => {}
         }
-        if shape.bases <= LONGEST_CLIPPED {
+        if EDITS && shape.bases <= LONGEST_CLIPPED {
             ends.add(kind, length, end);
         }
     }
     ensure!(end < u64::from(Position::MAX.0), "CIGAR runs past position {}, the limit", Position::MAX.0 - 1);
     close(start, end, &mut indels);
-    shape.has_deletions |= shape.bases > LONGEST_EXACT && indels.move_junctions(&mut blocks[first..]);
+    shape.has_deletions |= EDITS && shape.bases > LONGEST_EXACT && indels.move_junctions(&mut blocks[first..]);
     if let Some(kept) = ends.kept().filter(|_| shape.bases <= LONGEST_CLIPPED) {
         clip(blocks, first, Span::new(kept.start as u32, kept.end.min(end) as u32));
     }
-    Ok(shape)
+    Ok(Some(shape))
 }
 
 /// Cuts the blocks from `first` on down to a span.

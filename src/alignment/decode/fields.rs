@@ -5,6 +5,8 @@ use std::io;
 use anyhow::{Result, bail};
 use noodles_sam::alignment::record::{Flags, MappingQuality};
 
+use wide::u64x2;
+
 use super::tags::Tags;
 use crate::alignment::contigs::{Contigs, FileContig};
 use crate::reference::Position;
@@ -72,25 +74,34 @@ impl Bases {
         Self { count: letters.len(), gc: (!is_hidden).then_some(gc) }
     }
 
-    /// Of BAM's half-bytes, sixteen at a time. Their four bits stand for A, C, G and T; `=` has none set.
+    /// Of BAM's half-bytes, 32 at a time. Their four bits stand for A, C, G and T; `=` has none set.
     #[inline(always)]
     pub fn of_half_bytes(packed: &[u8], count: usize) -> Self {
-        const LOW_BITS: u64 = 0x1111_1111_1111_1111;
-        let (mut gc, mut is_hidden) = (0, 0);
-        let mut add = |word: u64| {
-            let marks = ((word >> 1) ^ (word >> 2)) & !(word | (word >> 3)) & LOW_BITS;
-            let by_byte = (marks + (marks >> 4)) & 0x0f0f_0f0f_0f0f_0f0f;
-            gc += (by_byte.wrapping_mul(0x0101_0101_0101_0101) >> 56) as usize;
-            is_hidden |= word.wrapping_sub(LOW_BITS) & !word & (LOW_BITS << 3);
+        const WIDTH: usize = 16;
+        /// From byte n on, this leaves the last n bytes as they are, and makes N of the others.
+        const BLANKS: [u8; 2 * WIDTH] = bytemuck::must_cast([[0xffu8; WIDTH], [0; WIDTH]]);
+        let (low_bits, mut gc, mut is_hidden) = (u64x2::splat(u64::MAX / 0xf), 0, u64x2::splat(0));
+        let mut marks = |word: u64x2| {
+            is_hidden |= (word - low_bits) & !word;
+            ((word >> 1u32) ^ (word >> 2u32)) & !(word | (word >> 3u32)) & low_bits
         };
-        let (words, rest) = packed.split_at(count / 16 * 8);
-        words.as_chunks().0.iter().for_each(|word| add(u64::from_le_bytes(*word)));
-        // The last eight bytes, if there are so many, without the padding and with N for what was counted.
-        let last = packed.last_chunk().map_or_else(
-            || rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte)),
-            |last| u64::from_be_bytes(*last),
-        );
-        add((last >> (count % 2 * 4)) | (u64::MAX << (count % 16 * 4)));
-        Self { count, gc: (is_hidden == 0).then_some(gc) }
+        let (words, rest) = packed.split_at(count / (2 * WIDTH) * WIDTH);
+        let last = packed.last_chunk::<WIDTH>().copied().unwrap_or_else(|| {
+            std::array::from_fn(|byte| (byte + packed.len()).checked_sub(WIDTH).map_or(0, |byte| packed[byte]))
+        });
+        let blanks: [u8; WIDTH] = *BLANKS[rest.len()..].first_chunk().expect("the rest is at most a word");
+        let padding = u64x2::from_array([0, u64::from_be(0x0f * (count % 2) as u64)]);
+        let mut sums = marks(bytemuck::cast::<_, u64x2>(last) | bytemuck::cast::<_, u64x2>(blanks) | padding);
+        let (mut words, mut is_done) = (words.as_chunks::<WIDTH>().0, false);
+        // A half-byte holds the sum of both halves of 7 words, and a byte that of all its half-bytes.
+        while !is_done {
+            let some = words.split_off(..words.len().min(6)).unwrap_or_default();
+            some.iter().for_each(|&word| sums += marks(bytemuck::cast(word)));
+            let [one, other] = std::mem::take(&mut sums).to_array();
+            let by_byte = ((one + other) & (u64::MAX / 0x11)) + ((one + other) >> 4 & (u64::MAX / 0x11));
+            (gc, is_done) = (gc + (by_byte.wrapping_mul(u64::MAX / 0xff) >> 56) as usize, words.is_empty());
+        }
+        let [one, other] = (is_hidden & (low_bits << 3u32)).to_array();
+        Self { count, gc: (one | other == 0).then_some(gc) }
     }
 }

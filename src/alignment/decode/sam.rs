@@ -7,7 +7,7 @@ use std::io::{BufRead, Read};
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter};
-use noodles_sam::alignment::record::data::field::{Tag, Value};
+use noodles_sam::alignment::record::data::field::Tag;
 use noodles_sam::alignment::record::{Flags, MappingQuality};
 use noodles_sam::record::Cigar;
 use rustc_hash::FxHashMap;
@@ -17,7 +17,7 @@ use super::cigar;
 use super::fields::{Bases, Fields, Rules, Start};
 use super::header::Header;
 use super::seam::{LARGEST_RECORD, Whole};
-use super::tags::Tags;
+use super::tags::{Tags, Value};
 use crate::alignment::contigs::FileContig;
 use crate::io;
 use crate::reference::Position;
@@ -136,7 +136,8 @@ impl<'a> Parser<'a> {
             bases: Bases::of_letters(sequence),
             tags: read_tags(line)?,
         };
-        batch.push(fields, cigar::operations(&Cigar::new(if cigar == b"*" { &[] } else { cigar })), self.rules)
+        let cigar = Cigar::new(if cigar == b"*" { &[] } else { cigar });
+        batch.push(fields, || cigar::operations(&cigar), self.rules)
     }
 
     #[inline]
@@ -202,8 +203,8 @@ fn start(contig: Option<FileContig>, one_based: u64) -> Option<Start> {
 #[inline(always)]
 fn read_tags(mut line: &[u8]) -> Result<Tags<'_>> {
     let integer = |text: &[u8]| match text {
-        [b'-', digits @ ..] => Some(Value::Int32((-(decimal(digits)? as i64)).try_into().ok()?)),
-        digits => Some(Value::UInt32(decimal(digits)?.try_into().ok()?)),
+        [b'-', digits @ ..] => Some(i32::try_from(-(decimal(digits)? as i64)).ok()?.into()),
+        digits => Some(u32::try_from(decimal(digits)?).ok()?.into()),
     };
     let mut tags = Tags::default();
     while !line.is_empty() {
@@ -216,8 +217,8 @@ fn read_tags(mut line: &[u8]) -> Result<Tags<'_>> {
         };
         line = rest;
         let value = match kind {
-            b'i' => integer(short_field(&mut line)).unwrap_or(Value::Character(kind)),
-            _ => Value::String(long_field(&mut line).as_bstr()),
+            b'i' => integer(short_field(&mut line)).map_or(Value::Other, Value::Integer),
+            _ => Value::Text(long_field(&mut line)),
         };
         tags.note(Tag::new(first, second), value)?;
     }

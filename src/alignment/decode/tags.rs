@@ -2,7 +2,8 @@
 
 use anyhow::{Result, bail};
 use bstr::ByteSlice;
-use noodles_sam::alignment::record::data::field::{Tag, Value};
+use memchr::memchr;
+use noodles_sam::alignment::record::data::field::{self, Tag};
 
 use crate::reference::Position;
 
@@ -29,6 +30,64 @@ pub struct Tags<'a> {
     pub pieces: &'a [u8],
 }
 
+/// As far as we tell their types apart.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Integer(i64),
+    Text(&'a [u8]),
+    Other,
+}
+
+impl<'a> Value<'a> {
+    /// Takes one off the front of some bytes, as BAM and CRAM hold it after the letter of its type.
+    ///
+    /// noodles takes 15 ns for each, and stops at htslib's type `d`.
+    #[inline(always)]
+    pub fn take_binary(kind: u8, bytes: &mut &'a [u8]) -> Option<Self> {
+        fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+            bytes.split_off(..N)?.try_into().ok()
+        }
+        // Nearly all are small numbers.
+        if kind == b'C' {
+            return Some(Self::Integer(u8::from_le_bytes(take(bytes)?).into()));
+        }
+        Some(match kind {
+            b'c' => Self::Integer(i8::from_le_bytes(take(bytes)?).into()),
+            b'S' => Self::Integer(u16::from_le_bytes(take(bytes)?).into()),
+            b's' => Self::Integer(i16::from_le_bytes(take(bytes)?).into()),
+            b'I' => Self::Integer(u32::from_le_bytes(take(bytes)?).into()),
+            b'i' => Self::Integer(i32::from_le_bytes(take(bytes)?).into()),
+            b'Z' | b'H' => {
+                let (_, text) = bytes.split_off(..=memchr(0, bytes)?)?.split_last()?;
+                if kind == b'Z' { Self::Text(text) } else { Self::Other }
+            }
+            _ => {
+                let (kind, count) = match kind {
+                    b'B' => (take::<1>(bytes)?[0], u32::from_le_bytes(take(bytes)?)),
+                    _ => (kind, 1),
+                };
+                let size = match kind {
+                    b'A' | b'c' | b'C' => 1,
+                    b's' | b'S' => 2,
+                    b'i' | b'I' | b'f' => 4,
+                    b'd' => 8,
+                    _ => return None,
+                };
+                bytes.split_off(..size * count as usize).map(|_| Self::Other)?
+            }
+        })
+    }
+}
+
+impl<'a> From<field::Value<'a>> for Value<'a> {
+    fn from(value: field::Value<'a>) -> Self {
+        match value {
+            field::Value::String(text) => Self::Text(text),
+            _ => value.as_int().map_or(Self::Other, Self::Integer),
+        }
+    }
+}
+
 /// An alignment that a tag lists.
 pub struct Listed<'a> {
     pub contig: &'a [u8],
@@ -45,36 +104,20 @@ impl<'a> Tags<'a> {
     /// A value of another type than the specification's is passed over, but for NH, on which counts depend.
     #[inline(always)]
     pub fn note(&mut self, tag: Tag, value: Value<'a>) -> Result<()> {
+        let number = if let Value::Integer(number) = value { Some(number) } else { None };
         match (tag, value) {
-            (Tag::ALIGNMENT_HIT_COUNT, value) => match value.as_int() {
-                Some(places @ 0..) => self.places = Some(places as u32),
-                _ => bail!("NH is not an integer of 0 or more"),
-            },
-            (Tag::HIT_INDEX, value) => self.hit = value.as_int().map(|hit| hit as u16),
-            (Tag::ALIGNMENT_SCORE, value) => self.score = value.as_int().map(|score| score as i32),
-            (NEXT_SCORE, value) => self.next_score = value.as_int().map(|score| score as i32),
-            (Tag::EDIT_DISTANCE, value) => self.edits = value.as_int().map(|edits| edits as i32),
-            (Tag::READ_GROUP, Value::String(text)) => self.read_group = text,
-            (ALTERNATIVE_HITS, Value::String(text)) => self.alternatives = text,
-            (Tag::OTHER_ALIGNMENTS, Value::String(text)) => self.pieces = text,
+            (Tag::ALIGNMENT_HIT_COUNT, Value::Integer(places @ 0..)) => self.places = Some(places as u32),
+            (Tag::ALIGNMENT_HIT_COUNT, _) => bail!("NH is not an integer of 0 or more"),
+            (Tag::HIT_INDEX, _) => self.hit = number.map(|hit| hit as u16),
+            (Tag::ALIGNMENT_SCORE, _) => self.score = number.map(|score| score as i32),
+            (NEXT_SCORE, _) => self.next_score = number.map(|score| score as i32),
+            (Tag::EDIT_DISTANCE, _) => self.edits = number.map(|edits| edits as i32),
+            (Tag::READ_GROUP, Value::Text(text)) => self.read_group = text,
+            (ALTERNATIVE_HITS, Value::Text(text)) => self.alternatives = text,
+            (Tag::OTHER_ALIGNMENTS, Value::Text(text)) => self.pieces = text,
             _ => {}
         }
         Ok(())
-    }
-
-    /// A value as BAM and CRAM hold it, with the letter of its type.
-    #[inline(always)]
-    pub fn note_binary(&mut self, tag: Tag, kind: u8, value: &'a [u8]) -> Result<()> {
-        match (kind, value) {
-            (b'C', &[byte]) => self.note(tag, Value::UInt8(byte)),
-            (b'c', &[byte]) => self.note(tag, Value::Int8(byte as i8)),
-            (b'S', &[a, b]) => self.note(tag, Value::UInt16(u16::from_le_bytes([a, b]))),
-            (b's', &[a, b]) => self.note(tag, Value::Int16(i16::from_le_bytes([a, b]))),
-            (b'I', &[a, b, c, d]) => self.note(tag, Value::UInt32(u32::from_le_bytes([a, b, c, d]))),
-            (b'i', &[a, b, c, d]) => self.note(tag, Value::Int32(i32::from_le_bytes([a, b, c, d]))),
-            (b'Z', [text @ .., _]) => self.note(tag, Value::String(text.as_bstr())),
-            _ => self.note(tag, Value::Character(kind)),
-        }
     }
 
     /// Whether the best of the alternatives, which has so many edits, is as good as the record's own alignment.

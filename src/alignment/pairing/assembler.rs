@@ -1,7 +1,6 @@
 //! Joins records into fragments: within a batch where that is possible, else through [`Waiting`].
 
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use std::hint::select_unpredictable;
 
 use super::held::{SHARDS, shard_of};
 use super::waiting::Waiting;
@@ -9,21 +8,15 @@ use crate::alignment::decode::Batch;
 use crate::alignment::record::Record;
 use crate::reference::Span;
 
-/// What is to be done with a record of the batch.
-#[derive(Clone, Copy)]
-enum Role {
-    /// It waits, or is handed on with another record.
-    Nothing,
-    Single,
-    /// It completes a pair with the record at this index.
-    Pair(u32),
-}
+const NONE: u32 = u32::MAX;
 
 /// One thread's means of assembling.
 pub struct Assembler {
-    roles: Vec<Role>,
-    /// The batch's records whose mates it has not shown so far.
-    unpaired: HashTable<u32>,
+    /// The records of each fragment that is complete. A single read's is there twice.
+    fragments: Vec<[u32; 2]>,
+    /// By their [`Record::pair_key`], the batch's records whose mates it has not shown so far. A later one pushes an
+    /// earlier one out, to [`Waiting`].
+    unpaired: Vec<u32>,
     to_pair: [Vec<u32>; SHARDS],
     to_hold: [Vec<u32>; SHARDS],
 }
@@ -31,27 +24,27 @@ pub struct Assembler {
 impl Default for Assembler {
     fn default() -> Self {
         let lists = || std::array::from_fn(|_| Vec::new());
-        Self { roles: Vec::new(), unpaired: HashTable::new(), to_pair: lists(), to_hold: lists() }
+        Self { fragments: Vec::new(), unpaired: Vec::new(), to_pair: lists(), to_hold: lists() }
     }
 }
 
 impl Assembler {
-    /// Hands on the records of each fragment that a batch completes, in its order: a sorted file stays nearly sorted.
+    /// Hands on the records of each fragment that a batch completes, nearly in its order: a sorted file stays nearly sorted.
     ///
     /// Records taken from `waiting` are added to the batch.
     pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) {
         self.pair_within(&batch.records);
+        let within = self.fragments.len();
         self.complete_from(waiting, batch);
+        self.fragments[within..].sort_unstable_by_key(|&[index, _]| index);
         let Batch { records, blocks, .. } = batch;
-        for (index, role) in self.roles.iter().enumerate() {
-            match *role {
-                Role::Nothing => {}
-                Role::Single => count(&mut records[index..=index], blocks),
-                // One mate that is sure of its place settles that of the other.
-                Role::Pair(mate) if records[index].is_ambiguous() && records[mate as usize].is_ambiguous() => {
-                    self.to_hold[shard_of(&records[index])].extend([index as u32, mate]);
-                }
-                Role::Pair(mate) => count(&mut [records[index], records[mate as usize]], blocks),
+        for &[index, mate] in &self.fragments {
+            let mut pair = [index, mate].map(|index| records[index as usize]);
+            // One mate that is sure of its place settles that of the other.
+            if pair[0].is_ambiguous() && pair[1].is_ambiguous() {
+                self.to_hold[shard_of(&pair[0])].extend([index, mate]);
+            } else {
+                count(&mut pair[..1 + usize::from(index != mate)], blocks);
             }
         }
         for (shard, indices) in self.to_hold.iter_mut().enumerate().filter(|(_, indices)| !indices.is_empty()) {
@@ -61,35 +54,31 @@ impl Assembler {
 
     /// Finds the single reads and the pairs of the batch, and sorts the other records by shard.
     fn pair_within(&mut self, records: &[Record]) {
-        self.roles.clear();
-        self.roles.resize(records.len(), Role::Nothing);
-        let key_of = |index: &u32| records[*index as usize].pair_key();
-        let mut index = 0;
-        while let Some(record) = records.get(index) {
-            if !record.is_pairable() {
-                if record.places > 1 || record.is_ambiguous() {
-                    self.to_hold[shard_of(record)].push(index as u32);
-                } else {
-                    self.roles[index] = Role::Single;
+        self.fragments.resize(records.len(), [NONE; 2]);
+        self.unpaired.resize(records.len().next_power_of_two(), NONE);
+        let (mut complete, mask) = (0, self.unpaired.len() - 1);
+        for (record, index) in records.iter().zip(0..) {
+            if record.is_pairable() {
+                // Without a branch, since whether a read comes before its mate cannot be foreseen.
+                let slot = &mut self.unpaired[record.pair_key() as usize & mask];
+                let other = (*slot).min(index);
+                let is_mate = records[other as usize].is_mate_of(record);
+                *slot = select_unpredictable(is_mate, NONE, index);
+                self.fragments[complete] = [index, other];
+                complete += usize::from(is_mate);
+                if select_unpredictable(is_mate, index, other) != index {
+                    self.to_pair[shard_of(&records[other as usize])].push(other);
                 }
-            } else if records.get(index + 1).is_some_and(|next| next.is_mate_of(record) && next.is_pairable()) {
-                // As aligners write them.
-                self.roles[index] = Role::Pair(index as u32 + 1);
-                index += 1;
+            } else if record.places > 1 || record.is_ambiguous() {
+                self.to_hold[shard_of(record)].push(index);
             } else {
-                let key = record.pair_key();
-                match self.unpaired.entry(key, |other| key_of(other) == key, key_of) {
-                    Entry::Occupied(other) if records[*other.get() as usize].is_mate_of(record) => {
-                        self.roles[index] = Role::Pair(other.remove().0);
-                    }
-                    Entry::Occupied(_) => self.to_pair[shard_of(record)].push(index as u32),
-                    Entry::Vacant(free) => drop(free.insert(index as u32)),
-                }
+                self.fragments[complete] = [index; 2];
+                complete += 1;
             }
-            index += 1;
         }
-        for index in self.unpaired.drain() {
-            self.to_pair[shard_of(&records[index as usize])].push(index);
+        self.fragments.truncate(complete);
+        for slot in self.unpaired.iter_mut().filter(|slot| **slot != NONE) {
+            self.to_pair[shard_of(&records[*slot as usize])].push(std::mem::replace(slot, NONE));
         }
     }
 
@@ -104,7 +93,7 @@ impl Assembler {
             let mut waiting = waiting.lock(shard);
             for index in self.to_pair[shard].drain(..) {
                 if let Some(mate) = waiting.pair(&records[index as usize], blocks) {
-                    self.roles[index as usize] = Role::Pair(records.len() as u32);
+                    self.fragments.push([index, records.len() as u32]);
                     records.push(mate);
                 }
             }

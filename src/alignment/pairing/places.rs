@@ -10,7 +10,7 @@ use crate::reference::Span;
 /// Shows `visit` the fragment that these records, at least one, make up. It leaves the records in any state.
 ///
 /// `annotated` gives the annotation's contig for each of the file's.
-#[inline]
+#[inline(always)]
 pub fn with_places(records: &mut [Record], blocks: &[Span], annotated: &[Option<usize>], visit: impl FnOnce(Fragment)) {
     let (first, second) = match &*records {
         [only] if only.places == 1 => (only, None),

@@ -69,7 +69,7 @@ impl Finished {
     /// A locus's contig and counts.
     pub fn locus(&self, locus: usize) -> (usize, LocusCounts) {
         let (contig, Shared { index, tables }) = &self.loci[locus];
-        let segments = index.get().map_or(&[][..], |index| &index.segments);
+        let segments = index.get().into_iter().flat_map(|index| index.segments());
         let tables = tables.lock().expect("a panic ends the process");
         (*contig as usize, tables.as_ref().map(|tables| tables.unpack(*contig, segments)).unwrap_or_default())
     }

@@ -9,7 +9,7 @@ use super::trim::Trimmed;
 use crate::counter::junctions::Junctions;
 use crate::reference::grid::{LONGEST_FRAGMENT, Segment, TRIM};
 use crate::reference::loci::{Locus, with_flanks};
-use crate::reference::{BySide, Genes, Position, Span, Strand};
+use crate::reference::{Borders, BySide, Genes, Position, Span, Strand};
 
 /// An isoform's exon; the outer ones include the flanks.
 #[derive(Clone, Copy)]
@@ -61,10 +61,12 @@ struct Facts {
     window: [u32; 2],
     /// The furthest end of the unspliced RNAs that cover it.
     unspliced_to: Position,
+    exonic: bool,
 }
 
 pub struct Index {
-    pub segments: Vec<Segment>,
+    /// Of the segments, with the end of the last.
+    starts: Borders,
     /// Per segment, and one more.
     facts: Vec<Facts>,
     /// The exons on each window of segments.
@@ -116,15 +118,16 @@ fn list_by_window(under: &[Range<usize>], facts: &mut [Facts]) -> Vec<u32> {
     overlaps
 }
 
-#[inline]
-fn search(segments: &[Segment], position: Position) -> usize {
-    segments.partition_point(|segment| segment.span.start <= position) - 1
+/// The segment that holds a position of the locus.
+#[inline(always)]
+fn search(starts: &Borders, position: Position, guess: usize) -> usize {
+    starts.passed_near(position, guess).unwrap_or_else(|| starts.passed(position, 0, starts.count())) - 1
 }
 
 impl Index {
     pub fn new(locus: &Locus, genes: &Genes) -> Self {
-        let mut segments = locus.segments(genes);
-        segments.shrink_to_fit();
+        let segments = locus.segments(genes);
+        let starts = Borders::new(segments.iter().map(|segment| segment.span.start).chain([locus.span.end]));
         let size: usize = locus.isoforms.iter().map(|&number| genes.isoforms[number as usize].exons.len()).sum();
         let (mut exons, mut isoforms) = (Vec::with_capacity(size + 1), Vec::with_capacity(locus.isoforms.len()));
         for (&number, isoform) in locus.isoforms.iter().zip(0..) {
@@ -144,14 +147,19 @@ impl Index {
             while let Some(primary) = primaries.next_if(|primary| primary.span.start <= segment.span.start) {
                 next.unspliced_to = next.unspliced_to.max(primary.span.end);
             }
-            facts.push(next);
+            facts.push(Facts { exonic: segment.exonic, ..next });
             next.first_cell += if segment.exonic { segment.cells().count } else { 0 };
         }
         facts.push(next);
-        let under = |exon: &Exon| search(&segments, exon.span.start)..search(&segments, exon.span.end - 1) + 1;
+        let mut last = 0;
+        let under = |exon: &Exon| {
+            let first = search(&starts, exon.span.start, last);
+            last = search(&starts, exon.span.end - 1, first);
+            first..last + 1
+        };
         let overlaps = list_by_window(&Vec::from_iter(exons.iter().map(under)), &mut facts);
         exons.push(Exon { span: Span::default(), shift: 0, isoform: u32::MAX });
-        Self { segments, facts, overlaps, exons, isoforms, junctions: OnceLock::new(), borders: OnceLock::new() }
+        Self { starts, facts, overlaps, exons, isoforms, junctions: OnceLock::new(), borders: OnceLock::new() }
     }
 
     pub fn junctions(&self) -> &Junctions {
@@ -169,7 +177,7 @@ impl Index {
         }
         if self.exons.len() <= MOST_EXONS {
             black_box([
-                touch(&self.segments, |segment| segment.span.start.0),
+                touch(self.starts.as_numbers(), |&start| start),
                 touch(&self.facts, |facts| facts.first_cell),
                 touch(&self.overlaps, |&exon| exon),
                 touch(&self.exons, |exon| exon.shift),
@@ -183,13 +191,20 @@ impl Index {
         self.facts[segment].window[0] == self.facts[segment].window[1]
     }
 
-    /// The segment that holds a position of the locus; `guess` is tried first.
-    #[inline]
+    /// The segment that holds a position of the locus; it is found quickly near `guess`.
+    #[inline(always)]
     pub fn segment_of(&self, position: Position, guess: usize) -> usize {
-        match self.segments.get(guess) {
-            Some(Segment { span, .. }) if span.contains(position) => guess,
-            _ => search(&self.segments, position),
-        }
+        search(&self.starts, position, guess)
+    }
+
+    #[inline(always)]
+    pub fn segment(&self, segment: usize) -> Segment {
+        let starts = &self.starts.as_numbers()[segment..][..2];
+        Segment { span: Span::new(starts[0], starts[1]), exonic: self.facts[segment].exonic }
+    }
+
+    pub fn segments(&self) -> impl ExactSizeIterator<Item = Segment> {
+        (0..self.facts.len() - 1).map(|segment| self.segment(segment))
     }
 
     /// The exonic cells before a segment.

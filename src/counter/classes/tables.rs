@@ -115,11 +115,11 @@ impl Tables {
     }
 
     /// The counts in canonical order.
-    pub fn unpack(&self, contig: u32, segments: &[Segment]) -> LocusCounts {
+    pub fn unpack(&self, contig: u32, segments: impl Iterator<Item = Segment>) -> LocusCounts {
         let mut counts = LocusCounts::default();
         self.unpack_classes(contig, &mut counts);
         let (mut cells, mut first) = (self.cells.as_slice(), 0);
-        for pieces in segments.iter().filter(|segment| segment.exonic).map(|segment| segment.cells()) {
+        for pieces in segments.filter(|segment| segment.exonic).map(|segment| segment.cells()) {
             let Some(own) = cells.split_off(..pieces.count as usize) else { break };
             for (few, piece) in own.iter().zip(0..).filter(|(few, _)| !few.is_empty()) {
                 let mut cell = few.at(pieces.piece(piece).start);

@@ -15,8 +15,17 @@ pub struct Trimmed<'a> {
 }
 
 impl<'a> Trimmed<'a> {
-    pub fn new(read: &Read<'a>, trim: u32) -> Self {
-        let mut blocks = read.blocks;
+    #[inline(always)]
+    pub fn new(&Read { blocks, .. }: &Read<'a>, trim: u32) -> Self {
+        let (first, last) = (blocks[0], blocks[blocks.len() - 1]);
+        if first.length().min(last.length()) > 2 * trim {
+            return Self { blocks, first: first.start + trim, last: last.end - 1 - trim };
+        }
+        Self::of_short_ends(blocks, trim)
+    }
+
+    #[inline(never)]
+    fn of_short_ends(mut blocks: &'a [Span], trim: u32) -> Self {
         let spare = (blocks.iter().map(|block| block.length()).sum::<u32>() - 1) / 2;
         let [mut left, mut right] = [trim.min(spare); 2];
         while blocks[0].length() <= left {

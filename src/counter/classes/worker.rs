@@ -81,14 +81,15 @@ pub struct ClassWorker<'a> {
 }
 
 impl<'a> Outline<'a> {
-    #[inline]
+    #[inline(always)]
     fn new(place: &Place<'a>, trim: u32) -> Self {
-        let (read, mate) = (Trimmed::new(&place.read, trim), place.mate.map(|mate| Trimmed::new(&mate, trim)));
-        let (left, right) = match mate {
-            Some(mate) if mate.first < read.first => (mate, Some(read)),
-            _ => (read, mate),
+        let read = Trimmed::new(&place.read, trim);
+        let Some(mate) = place.mate.as_ref().map(|mate| Trimmed::new(mate, trim)) else {
+            return Self { left: read, right: None, ends: BySide::new(read.first, read.last) };
         };
-        Self { left, right, ends: BySide::new(left.first, right.map_or(left.last, |right| right.last.max(left.last))) }
+        let (reads, is_swapped) = ([read, mate], usize::from(mate.first < read.first));
+        let (left, right) = (reads[is_swapped], reads[1 - is_swapped]);
+        Self { left, right: Some(right), ends: BySide::new(left.first, right.last.max(left.last)) }
     }
 
     #[inline]
@@ -225,7 +226,7 @@ impl<'a> ClassWorker<'a> {
             },
             unspliced,
             ends,
-            segments: segments.map(|segment| index.segments[segment]),
+            segments: segments.map(|segment| index.segment(segment)),
         };
         let first_cells = segments.map(|segment| index.first_cell(segment));
         let (gc, bases) = place.mate.map_or((0, 0), |mate| (mate.gc, mate.bases));
@@ -259,7 +260,7 @@ impl<'a> ClassWorker<'a> {
         let [first, others @ ..] = &self.matches[..] else {
             let (middle, index) = (middle(exact.ends, exact.direction), self.counter.index(locus));
             let window =
-                index.segments[index.segment_of(middle, self.last_segments[Side::Left])].windows().around(middle);
+                index.segment(index.segment_of(middle, self.last_segments[Side::Left])).windows().around(middle);
             return self.held.unfit.push(Unfit { window: window.start, direction: exact.direction, unspliced: true });
         };
         if exact.seen == Seen::Both && others.iter().all(|other| other.length == first.length) {
@@ -281,7 +282,7 @@ impl<'a> ClassWorker<'a> {
         let Some(locus) = loci.find_next(place.contig, middle, self.last_locus) else { return };
         let segment = if loci.loci[locus].span.contains(middle) {
             let index = self.counter.index(locus);
-            index.segments[index.segment_of(middle, self.last_segments[Side::Left])]
+            index.segment(index.segment_of(middle, self.last_segments[Side::Left]))
         } else if let Some(span) = loci.gap_before(locus) {
             Segment { span, exonic: false }
         } else {
@@ -327,7 +328,7 @@ impl<'a> ClassWorker<'a> {
         self.counter.with_tables(*locus, |tables| {
             if !ends.is_empty() {
                 let index = self.counter.index(*locus);
-                tables.reserve_cells(index.first_cell(index.segments.len()));
+                tables.reserve_cells(index.first_cell(index.segments().len()));
             }
             // In a loop of their own, the cells' cache misses overlap.
             ends.drain(..).for_each(|ends| tables.add_ends(ends));

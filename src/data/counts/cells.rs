@@ -71,6 +71,11 @@ impl Cells {
         self.packed.push((cell.start, packed));
     }
 
+    pub fn clear(&mut self) {
+        self.packed.clear();
+        self.deep.clear();
+    }
+
     pub fn is_empty(&self) -> bool {
         self.packed.is_empty()
     }

@@ -62,6 +62,12 @@ impl Classes {
         &self.lists[start as usize + 1..][..self.lists[start as usize] as usize]
     }
 
+    pub fn clear(&mut self) {
+        self.classes.clear();
+        self.places.clear();
+        self.lists.clear();
+    }
+
     pub fn len(&self) -> usize {
         self.classes.len()
     }

@@ -36,6 +36,14 @@ impl LocusCounts {
         self.classes.is_empty() && self.cells.is_empty() && self.windows.is_empty() && self.junctions.is_empty()
     }
 
+    /// Keeps the memory.
+    pub fn clear(&mut self) {
+        self.classes.clear();
+        self.cells.clear();
+        self.windows.clear();
+        self.junctions.clear();
+    }
+
     /// Adds further counts after these, and so out of order.
     pub fn append(&mut self, other: Self) {
         if self.is_empty() {

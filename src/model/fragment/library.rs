@@ -2,7 +2,8 @@
 
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
 use super::protocol::Protocol;
@@ -35,7 +36,7 @@ pub struct Library<'a> {
     pub counts: &'a FragmentCounts,
     pub pool: Option<&'a Pool>,
     pub protocol: Protocol,
-    pub shares: Shares,
+    pub shares: Shares<'a>,
     /// All loci are in one, in the order of their first.
     pub clusters: Vec<Cluster>,
     /// Per locus.
@@ -46,17 +47,14 @@ impl<'a> Library<'a> {
     pub fn new(
         genes: &'a Genes,
         counts: &'a FragmentCounts,
+        pool: Option<&'a Pool>,
         fragment_length: Option<f64>,
         learned: &mut Learned,
     ) -> Self {
         let protocol = Protocol::new(genes, counts, fragment_length, learned);
         let shares = Shares::new(genes, counts, &protocol);
         let (clusters, cluster_of) = link(counts, &shares);
-        Self { genes, loci: &counts.loci, counts, pool: None, protocol, shares, clusters, cluster_of }
-    }
-
-    pub fn with_pool(self, pool: Option<&'a Pool>) -> Self {
-        Self { pool, ..self }
+        Self { genes, loci: &counts.loci, counts, pool, protocol, shares, clusters, cluster_of }
     }
 
     pub fn isoforms(&self, cluster: &Cluster) -> impl Iterator<Item = usize> + Clone {
@@ -81,11 +79,11 @@ impl<'a> Library<'a> {
 /// The clusters, and that of each locus.
 fn link(counts: &FragmentCounts, shares: &Shares) -> (Vec<Cluster>, Vec<u32>) {
     let unique: Vec<f64> =
-        counts.by_locus.iter().map(|own| own.classes.unique().map(|class| class.0 as f64).sum()).collect();
+        counts.by_locus.par_iter().map(|own| own.classes.unique().map(|class| class.0 as f64).sum()).collect();
     let (mut reach, mut fragments) = (unique.clone(), unique);
     // Breaks ties in the same way from either strand.
-    let name = |locus: u32| counts.loci.loci[locus as usize].isoforms[0];
-    let mut links = FxHashMap::<_, f64>::default();
+    let names: Vec<u32> = counts.loci.loci.iter().map(|locus| locus.isoforms[0]).collect();
+    let (name, mut links) = (|locus: u32| names[locus as usize], Vec::with_capacity(shares.classes.len()));
     for class in &shares.classes {
         let places = shares.of_class(class);
         for place in places {
@@ -97,10 +95,12 @@ fn link(counts: &FragmentCounts, shares: &Shares) -> (Vec<Cluster>, Vec<u32>) {
             if (place.fragments, name(place.locus)) > (best.fragments, name(best.locus)) { place } else { best }
         });
         for place in places.iter().filter(|place| place.locus != centre.locus) {
-            *links.entry((place.locus.min(centre.locus), place.locus.max(centre.locus))).or_default() += class.count;
+            links.push(((place.locus.min(centre.locus), place.locus.max(centre.locus)), class.count));
         }
     }
-    let strength = |((one, other), count): ((u32, u32), f64)| {
+    links.par_sort_unstable_by_key(|&((one, other), _)| u64::from(one) << 32 | u64::from(other));
+    let strength = |same: &[((u32, u32), f64)]| {
+        let ((one, other), count) = (same[0].0, same.iter().map(|link| link.1).sum::<f64>());
         let share = count / reach[one as usize].min(reach[other as usize]);
         (count >= LINKING_FRAGMENTS && share >= LINKING_SHARE).then_some((
             share * count,
@@ -110,7 +110,7 @@ fn link(counts: &FragmentCounts, shares: &Shares) -> (Vec<Cluster>, Vec<u32>) {
             other,
         ))
     };
-    let mut links: Vec<_> = links.into_iter().filter_map(strength).collect();
+    let mut links: Vec<_> = links.chunk_by(|a, b| a.0 == b.0).filter_map(strength).collect();
     links.sort_unstable_by(|a, b| b.partial_cmp(a).expect("counts are finite"));
     let mut partition = Partition::new(reach.len());
     links.iter().for_each(|&(.., one, other)| partition.join([one, other].into_iter(), MOST_LINKED_LOCI));

@@ -3,13 +3,14 @@
 //! Repeats tie thousands of genes together, but weakly, and for those this split is final. Loci that share much are then
 //! solved together.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::protocol::Protocol;
-use crate::data::{ClassPlace, FragmentCounts};
+use crate::data::{ClassPlace, FragmentCounts, LocusCounts, Site};
 use crate::reference::{Direction, Genes, Opposites, Span};
 use crate::solve::{self, Problem};
 
@@ -23,9 +24,6 @@ const CLASSES_AT_ONCE: usize = 2048;
 
 /// A class of several places.
 pub struct SharedClass {
-    /// The locus that holds it, and its index there.
-    home: u32,
-    index: u32,
     pub count: f64,
     /// Its part of [`Shares::places`].
     pub places: Range<u32>,
@@ -33,7 +31,6 @@ pub struct SharedClass {
 
 #[derive(Clone, Copy)]
 pub struct SharedPlace {
-    pub class: u32,
     pub locus: u32,
     /// Its part of the class's fragments.
     pub fragments: f32,
@@ -41,61 +38,80 @@ pub struct SharedPlace {
     row: u32,
 }
 
-pub struct Shares {
-    pub classes: Vec<SharedClass>,
-    pub places: Vec<SharedPlace>,
-    /// Per locus: its indices into `places`.
-    pub by_locus: Vec<Vec<u32>>,
+/// A place, as its locus holds it. A class is stored with its first place, so others would lie all over memory.
+#[derive(Clone, Copy, Default)]
+#[repr(Rust, packed(8))]
+pub struct Guest<'a> {
+    /// As [`Site::key`].
+    site: u128,
+    isoforms: &'a [u32],
+    /// Indices into [`Shares::classes`] and [`Shares::places`].
+    pub class: u32,
+    pub index: u32,
 }
 
-impl Shares {
-    pub fn new(genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) -> Self {
-        let (loci, mut classes, mut places) = (&counts.loci, Vec::new(), Vec::new());
-        let mut by_locus = vec![Vec::new(); loci.loci.len()];
-        for (own, home) in counts.by_locus.iter().zip(0..) {
-            for index in own.classes.multi_mapped() {
-                let (count, first) = (own.classes.count(index) as f64, places.len() as u32);
-                let even = count / own.classes.places(index).len() as f64;
-                for (site, isoforms) in own.classes.places(index) {
-                    let find = || {
-                        loci.find(site.contig as usize, site.position(), home as usize).expect("the reader saw to it")
-                    };
-                    let locus = isoforms.first().map_or_else(find, |&isoform| loci.home_of(isoform as usize));
-                    by_locus[locus].push(places.len() as u32);
-                    places.push(SharedPlace {
-                        class: classes.len() as u32,
-                        locus: locus as u32,
-                        fragments: even as f32,
-                        row: u32::MAX,
-                    });
+impl<'a> Guest<'a> {
+    #[inline]
+    pub fn place(&self) -> ClassPlace<'a> {
+        (Site::from_key(self.site), self.isoforms)
+    }
+}
+
+pub struct Shares<'a> {
+    pub classes: Vec<SharedClass>,
+    pub places: Vec<SharedPlace>,
+    /// Locus by locus, and where each one's start.
+    guests: Vec<Guest<'a>>,
+    starts: Vec<u32>,
+}
+
+impl<'a> Shares<'a> {
+    pub fn new(genes: &Genes, counts: &'a FragmentCounts, protocol: &Protocol) -> Self {
+        let loci = &counts.loci;
+        let locus_of = |home: usize, (site, isoforms): ClassPlace| {
+            let find = || loci.find(site.contig as usize, site.position(), home).expect("the reader saw to it");
+            isoforms.first().map_or_else(find, |&isoform| loci.home_of(isoform as usize)) as u32
+        };
+        let homes = counts.by_locus.par_iter().enumerate().flat_map_iter(|(home, LocusCounts { classes, .. })| {
+            classes.multi_mapped().flat_map(|class| classes.places(class)).map(move |place| locus_of(home, place))
+        });
+        let homes: Vec<u32> = homes.collect();
+        // Each start is first kept one place late, where it serves as its locus's cursor.
+        let mut starts = vec![0; loci.loci.len() + 2];
+        homes.iter().for_each(|&locus| starts[locus as usize + 2] += 1);
+        (2..starts.len()).for_each(|locus| starts[locus] += starts[locus - 1]);
+        let (mut classes, mut places) = (Vec::with_capacity(homes.len() / 2), Vec::with_capacity(homes.len()));
+        let mut guests = vec![Guest::default(); homes.len()];
+        for own in counts.by_locus.iter().map(|own| &own.classes) {
+            for class in own.multi_mapped() {
+                let (count, first) = (own.count(class) as f64, places.len() as u32);
+                let fragments = (count / own.places(class).len() as f64) as f32;
+                for (site, isoforms) in own.places(class) {
+                    let (locus, index) = (homes[places.len()], places.len() as u32);
+                    let cursor = &mut starts[locus as usize + 1];
+                    guests[*cursor as usize] = Guest { site: site.key(), isoforms, class: classes.len() as u32, index };
+                    *cursor += 1;
+                    places.push(SharedPlace { locus, fragments, row: u32::MAX });
                 }
-                classes.push(SharedClass { home, index: index as u32, count, places: first..places.len() as u32 });
+                classes.push(SharedClass { count, places: first..places.len() as u32 });
             }
         }
-        let mut shares = Self { classes, places, by_locus };
+        let mut shares = Self { classes, places, guests, starts };
         shares.settle(genes, counts, protocol);
         shares
     }
 
-    #[inline]
-    pub fn place<'a>(&self, counts: &'a FragmentCounts, place: u32) -> ClassPlace<'a> {
-        let class = &self.classes[self.places[place as usize].class as usize];
-        counts.by_locus[class.home as usize].classes.place(class.index as usize, (place - class.places.start) as usize)
+    /// In the order of their classes.
+    pub fn guests(&self, locus: usize) -> &[Guest<'a>] {
+        &self.guests[self.starts[locus] as usize..self.starts[locus + 1] as usize]
     }
 
-    /// A locus's places, in the order of [`Self::by_locus`].
-    pub fn in_locus<'a>(&self, counts: &'a FragmentCounts, locus: usize) -> Vec<(f32, ClassPlace<'a>)> {
-        // They lie all over memory. In short loops of their own, the cache misses overlap.
-        let places: Vec<_> = self.by_locus[locus].iter().map(|&place| (place, self.places[place as usize])).collect();
-        let address = |(index, place): (u32, SharedPlace)| {
-            let class = &self.classes[place.class as usize];
-            (place.fragments, class.home, class.index, index - class.places.start)
-        };
-        let addresses: Vec<_> = places.into_iter().map(address).collect();
-        let fetch = |(fragments, home, class, rank): (f32, u32, u32, u32)| {
-            (fragments, counts.by_locus[home as usize].classes.place(class as usize, rank as usize))
-        };
-        addresses.into_iter().map(fetch).collect()
+    /// The same, each with its fragments.
+    pub fn in_locus(&self, locus: usize) -> Vec<(f32, &Guest<'a>)> {
+        // In a short loop of their own, the cache misses overlap.
+        let touch = |guest: &Guest| black_box(guest.isoforms.first().copied());
+        let guests = self.guests(locus).iter().inspect(|guest| _ = touch(guest));
+        guests.map(|guest| (self.places[guest.index as usize].fragments, guest)).collect()
     }
 
     pub fn of_class(&self, class: &SharedClass) -> &[SharedPlace] {
@@ -103,14 +119,14 @@ impl Shares {
     }
 
     fn settle(&mut self, genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) {
-        let touched = (0..self.by_locus.len()).into_par_iter().filter(|&locus| !self.by_locus[locus].is_empty());
+        let touched = (0..counts.by_locus.len()).into_par_iter().filter(|&locus| !self.guests(locus).is_empty());
         let mut loci: Vec<Lumped> = touched.map(|locus| Lumped::new(genes, counts, protocol, self, locus)).collect();
         for &(place, row) in loci.iter().flat_map(|lumped| &lumped.shared) {
             self.places[place as usize].row = row;
         }
         for round in 0..ROUNDS {
             loci.par_iter_mut().for_each(|lumped| lumped.follow(&self.places, if round < 2 { 4 } else { 1 }));
-            let mut means = vec![&[][..]; self.by_locus.len()];
+            let mut means = vec![&[][..]; counts.by_locus.len()];
             loci.iter().for_each(|lumped| means[lumped.locus] = &lumped.means[..]);
             let rate =
                 |place: &SharedPlace| means[place.locus as usize].get(place.row as usize).copied().unwrap_or(0.0);
@@ -169,20 +185,22 @@ impl Lumped {
         let mut row_of = |direction, fitting: &'_ [u32], unspliced_at: Option<_>, unique: &mut Vec<f64>| {
             let covering = primaries.iter().zip(locus.isoforms.len() as u32..);
             let covering = covering.filter(|(primary, _)| unspliced_at.is_some_and(|at| primary.span.covers(at)));
-            let members = fitting.iter().map(|&isoform| counts.loci.rank_of(isoform as usize) as u32);
-            let members = members.chain(covering.map(|(_, level)| level));
-            let key = members.clone().fold(direction as u64, |key, level| {
-                (key.rotate_left(23) ^ u64::from(level + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            });
-            if last.is_none_or(|(before, _)| before != key) {
-                let row = *rows.entry(key).or_insert_with(|| {
-                    problem.push(1.0, members.map(|level| (level, directions[level as usize][direction])));
+            let covering = covering.map(|(_, level)| level);
+            let mix = |key: u64, number: u32| {
+                (key.rotate_left(23) ^ u64::from(number + 1)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            };
+            // Neighbouring classes mostly share their list of isoforms.
+            let (list, key) = (std::ptr::from_ref(fitting), covering.clone().fold((direction as u64 + 1) << 32, mix));
+            if last.is_none_or(|(before, _)| before != (list, key)) {
+                let row = *rows.entry(fitting.iter().copied().fold(!key, mix)).or_insert_with(|| {
+                    let members = fitting.iter().map(|&isoform| counts.loci.rank_of(isoform as usize) as u32);
+                    problem.push(1.0, members.chain(covering).map(|it| (it, directions[it as usize][direction])));
                     (problem.counts.len() > unique.len()).then(|| {
                         unique.push(0.0);
                         unique.len() - 1
                     })
                 });
-                last = Some((key, row));
+                last = Some(((list, key), row));
             }
             last?.1
         };
@@ -202,9 +220,10 @@ impl Lumped {
         for (count, direction, fitting, unspliced_at) in classes.chain(windows).filter(|it| it.0 > 0.0) {
             row_of(direction, fitting, unspliced_at, &mut unique).inspect(|&row| unique[row] += count);
         }
-        let shared = shares.by_locus[index].iter().zip(shares.in_locus(counts, index));
-        let shared = shared.filter_map(|(&place, (_, (site, fitting)))| {
-            Some((place, row_of(site.direction, fitting, site.unspliced.then(|| site.span()), &mut unique)? as u32))
+        let shared = shares.in_locus(index).into_iter().filter_map(|(_, guest)| {
+            let (site, fitting) = guest.place();
+            let row = row_of(site.direction, fitting, site.unspliced.then(|| site.span()), &mut unique)?;
+            Some((guest.index, row as u32))
         });
         let shared = shared.collect();
         let levels = problem.exposures.iter().map(|exposure| 1.0 / exposure).collect();

@@ -44,7 +44,7 @@ impl Lone {
         }
         let reader = Box::new(std::io::Cursor::new(text.replace(' ', "\t") + "end\n"));
         let Stream { genes, fragments, mut learned, .. } = Stream::read(Input { name: "test".into(), reader }).unwrap();
-        let library = Library::new(&genes, fragments.as_ref().unwrap(), Some(MEAN_LENGTH), &mut learned);
+        let library = Library::new(&genes, fragments.as_ref().unwrap(), None, Some(MEAN_LENGTH), &mut learned);
         test(&mut Fit::new(&library, &library.clusters[0], &Tables::new(&GlobalCurve::default(), &library.protocol)));
     }
 

@@ -1,7 +1,7 @@
 //! What the counts say of one expected count, all others summed out, and what follows from that and a prior.
 
 use nalgebra::Vector3;
-use wide::f64x4;
+use wide::{f32x4, f64x4};
 
 /// A slab is integrated this many scales to either side.
 const SLAB_REACH: f64 = 7.0;
@@ -98,10 +98,20 @@ impl Marginal {
         for values in values.as_chunks_mut::<4>().0 {
             let x = f64x4::from_array(*values);
             let logs = ((x + offset) * top.recip()).ln() * power - (x - peak) * rate;
-            *values = logs.min(f64x4::splat(50.0)).exp().to_array();
+            // Only the logarithms cancel, and so need double precision.
+            let logs = f32x4::from_array(logs.to_array().map(|log| log as f32));
+            *values = logs.min(f32x4::splat(50.0)).exp().to_array().map(f64::from);
         }
         let [values @ .., below, at_zero] = values;
-        Grid { low: low.ln(), step, ratio, first: points[0], at_zero: if offset > 0.0 { at_zero } else { 0.0 }, below, values }
+        Grid {
+            low: low.ln(),
+            step,
+            ratio,
+            first: points[0],
+            at_zero: if offset > 0.0 { at_zero } else { 0.0 },
+            below,
+            values,
+        }
     }
 
     /// The posterior mass above 0, with its moments, and at 0.
@@ -137,7 +147,8 @@ impl Marginal {
 
 impl Grid {
     /// Of a level that is surely 0.
-    pub const ZERO: Self = Self { low: 0.0, step: 1.0, ratio: 1.0, first: 0.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
+    pub const ZERO: Self =
+        Self { low: 0.0, step: 1.0, ratio: 1.0, first: 0.0, at_zero: 1.0, below: 0.0, values: [0.0; POINTS] };
 
     /// The slabs' posterior mass, and that times the expected count and its square.
     fn sums(&self, slabs: &[Slab]) -> Vector3<f64> {

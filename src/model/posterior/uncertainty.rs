@@ -56,7 +56,8 @@ impl Uncertainty {
     /// `estimates` are all levels, after dropping or with a pool.
     pub(super) fn new(twins: Twins, components: &[Component], estimates: &[f64]) -> Self {
         let block = |component: &Component, (slots, covariance): &(Vec<u32>, Symmetric)| {
-            let (levels, covariance) = (slots.iter().map(|&slot| &component.levels[slot as usize]), &covariance.whole());
+            let (levels, covariance) =
+                (slots.iter().map(|&slot| &component.levels[slot as usize]), &covariance.whole());
             let (levels, widened) = (Vec::from_iter(levels.map(|it| (it.index, it.mean))), covariance * MISFIT);
             let centres = |count: &dyn Fn(&(usize, f64)) -> f64| {
                 let deviations = widened.diagonal().map(f64::sqrt);

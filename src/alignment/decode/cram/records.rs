@@ -145,7 +145,7 @@ impl Cram {
             None => {
                 let mut tags = Tags::default();
                 for field in record.data().iter() {
-                    field.map_err(Into::into).and_then(|(tag, value)| tags.note(tag, value))?;
+                    field.map_err(Into::into).and_then(|(tag, value)| tags.note(tag, value.into()))?;
                 }
                 tags
             }
@@ -165,7 +165,7 @@ impl Cram {
             bases: Bases::of_letters(sequence),
             tags,
         };
-        batch.push(fields, cigar.iter().copied().map(Ok), rules)
+        batch.push(fields, || cigar.iter().copied().map(Ok), rules)
     }
 }
 

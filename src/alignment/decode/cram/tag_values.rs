@@ -8,7 +8,7 @@ use noodles_sam::alignment::record::data::field::Tag;
 
 use super::encodings::TagKey;
 use super::series::{Series, Strings, Values};
-use crate::alignment::decode::tags::Tags;
+use crate::alignment::decode::tags::{Tags, Value};
 
 pub struct TagValues<'a> {
     read_groups: Values<'a>,
@@ -39,7 +39,8 @@ impl<'a> TagValues<'a> {
             let ([first, second, kind], values) = &mut self.values[index];
             let value = values.next()?;
             if is_mapped {
-                tags.note_binary(Tag::new(*first, *second), *kind, value)?;
+                let value = Value::take_binary(*kind, &mut &value[..]).unwrap_or(Value::Other);
+                tags.note(Tag::new(*first, *second), value)?;
             }
         }
         Ok(tags)

@@ -59,12 +59,12 @@ impl Member {
 impl Cells {
     pub fn add_locus(&mut self, library: &Library, locus: usize) {
         let (protocol, isoforms) = (&library.protocol, &library.loci.loci[locus].isoforms);
-        let mut shared_ends = Vec::new();
-        for (fragments, (site, _)) in library.shares.in_locus(library.counts, locus) {
+        let guests = library.shares.in_locus(locus);
+        let mut shared_ends = Vec::with_capacity(2 * guests.len());
+        for &(fragments, guest) in guests.iter().filter(|guest| guest.0 > 0.0) {
+            let (site, _) = guest.place();
             let end = |side| Some(SharedEnd { position: site.ends[side]?, side, direction: site.direction, fragments });
-            shared_ends.extend(
-                Side::BOTH.into_iter().filter(|&side| fragments > 0.0 && site.seen.shows(side)).filter_map(end),
-            );
+            shared_ends.extend(Side::BOTH.into_iter().filter(|&side| site.seen.shows(side)).filter_map(end));
         }
         shared_ends.sort_by_key(|end| end.position);
         let (segments, first) = (library.loci.loci[locus].segments(library.genes), self.len());

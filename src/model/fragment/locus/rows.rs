@@ -12,6 +12,7 @@ use crate::data::{ClassPlace, Site};
 use crate::model::assumptions::protocol::ODD_LENGTH;
 use crate::model::fragment::library::Library;
 use crate::model::fragment::outliers::plausible_leak;
+use crate::model::fragment::shares::Guest;
 use crate::reference::grid::{EXON_CELL, FLANK, LONGEST_FRAGMENT, TRIM, Zone};
 use crate::reference::{ByEnd, BySide, Direction, End, Offset, Opposites, Position, Side, Span, Strand};
 
@@ -97,8 +98,7 @@ impl Rows {
     pub fn new(library: &Library, cells: &Cells, molecules: &Molecules) -> Self {
         let cursor = |track: &Track| Cursor { exons: &library.genes.isoforms[track.isoform].exons, exon: 0, before: 0 };
         let cursors = molecules.tracks[..molecules.annotated].iter().map(cursor).collect();
-        let of_locus =
-            |locus: usize| library.counts.by_locus[locus].classes.len() + library.shares.by_locus[locus].len();
+        let of_locus = |locus: usize| library.counts.by_locus[locus].classes.len() + library.shares.guests(locus).len();
         let classes: usize = cells.members.iter().map(|member| of_locus(member.locus)).sum();
         let rows =
             Self { rows: Vec::with_capacity(classes + 8), entries: Vec::with_capacity(6 * classes), ..Self::default() };
@@ -222,21 +222,22 @@ impl Builder<'_> {
         let places = members
             .iter()
             .zip(0..)
-            .flat_map(|(own, member)| shares.by_locus[own.locus].iter().map(move |&it| (it, member)));
-        let mut places: Vec<(u32, usize)> = places.collect();
-        places.sort_unstable();
+            .flat_map(|(own, member)| shares.guests(own.locus).iter().map(move |it| (it, member)));
+        let mut places: Vec<(&Guest, usize)> = places.collect();
+        places.sort_unstable_by_key(|place| place.0.index);
+        // In a short loop of their own, the cache misses overlap.
+        let classes = places.chunk_by(|a, b| a.0.class == b.0.class).map(|places| {
+            let class = &shares.classes[places[0].0.class as usize];
+            let own = || places.iter().map(|it| f64::from(shares.places[it.0.index as usize].fragments)).sum();
+            (places, if places.len() == class.places.len() { class.count } else { own() }, class.count)
+        });
         let mut merged = Vec::<Entry>::new();
-        let shared = |place: &(u32, usize)| shares.places[place.0 as usize];
-        for places in places.chunk_by(|a, b| shared(a).class == shared(b).class) {
-            let (class, first) = (&shares.classes[shared(&places[0]).class as usize], self.rows.entries.len());
-            let is_whole = places.len() == class.places.len();
-            let count =
-                if is_whole { class.count } else { places.iter().map(|it| f64::from(shared(it).fragments)).sum() };
-            let place_at = |place| shares.place(self.library.counts, place);
+        for (places, count, whole) in classes.collect::<Vec<_>>() {
+            let first = self.rows.entries.len();
             // Version 1 of the stream gives a length only where it differs within the place.
-            let known = places.iter().map(|it| place_at(it.0).0.length).fold(0, u16::max);
-            for &(place, member) in places {
-                let ((site, isoforms), first) = (place_at(place), self.rows.entries.len());
+            let known = places.iter().map(|it| it.0.place().0.length).fold(0, u16::max);
+            for &(guest, member) in places {
+                let ((site, isoforms), first) = (guest.place(), self.rows.entries.len());
                 self.add_place(
                     member,
                     (Site { length: if site.length == 0 { known } else { site.length }, ..site }, isoforms),
@@ -261,7 +262,7 @@ impl Builder<'_> {
                 });
                 self.rows.entries.append(&mut merged);
             }
-            self.finish_row(count, first, Source::Shared { elsewhere: (class.count - count) as f32 });
+            self.finish_row(count, first, Source::Shared { elsewhere: (whole - count) as f32 });
         }
     }
 
