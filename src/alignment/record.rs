@@ -1,5 +1,6 @@
 //! An aligned record, cut down to what counting needs.
 
+use std::borrow::Borrow;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
@@ -75,8 +76,8 @@ impl Traits {
 
     /// Those that hold for a whole fragment if they hold for one of its records.
     #[inline]
-    pub fn of_fragment(records: &[Record]) -> Self {
-        Self(records.iter().fold(0, |all, record| all | record.traits.0) & (Self::REJECTED | Self::DUPLICATE))
+    pub fn of_fragment(records: &[impl Borrow<Record>]) -> Self {
+        Self(records.iter().fold(0, |all, record| all | record.borrow().traits.0) & (Self::REJECTED | Self::DUPLICATE))
     }
 
     pub fn and(self, other: Self) -> Self {
@@ -148,10 +149,10 @@ impl Record {
     }
 
     /// The record with a copy of its blocks, made at the end of `to`.
-    #[inline]
+    #[inline(always)]
     pub fn moved(&self, from: &[Span], to: &mut Vec<Span>) -> Self {
         let first_block = to.len() as u32;
-        to.extend(from[self.blocks()].iter().copied());
+        from[self.blocks()].iter().for_each(|&block| to.push(block));
         Self { first_block, ..*self }
     }
 

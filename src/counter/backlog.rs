@@ -2,30 +2,47 @@
 //!
 //! Counted as they come, those of a name-grouped file each miss the cache in every table. The counts are the same.
 
+use std::borrow::Borrow;
 use std::hint::black_box;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::alignment::Record;
 use crate::reference::Span;
 
-/// For all threads together, at about 50 bytes each.
-const MOST_RECORDS: usize = 1_500_000;
+/// The records that may wait, at about 50 bytes each. At the end of a file the counts leave less room.
+pub const WHILE_READING: usize = 750_000;
+pub const AT_THE_END: usize = 100_000;
+/// Few enough that the cache holds the end of each, and so many that it holds all of one.
+const HEAPS: usize = 256;
+/// A heap takes regions in runs of 2 to this power: about a megabase.
+const RUN_BITS: u32 = 14;
+/// A thread hands its records to the heaps so many at a time.
+const PORTION: usize = 64 * HEAPS;
 
-/// With fewer, a thread would meet most genes only once in a round.
-const FEWEST_RECORDS: usize = 100_000;
-
+/// What all threads share. Its heaps are counted in turn, so each has waited twice as long as the mean of the others.
 pub struct Backlog {
-    capacity: usize,
-    entries: Vec<Entry>,
-    records: Vec<Record>,
-    blocks: Vec<Span>,
+    most: usize,
+    heaps: Box<[Mutex<Vec<Layer>>]>,
+    records: AtomicUsize,
+    turn: AtomicUsize,
 }
 
-/// One fragment.
-struct Entry {
-    region: u32,
-    /// Its records.
-    first: u32,
-    last: u32,
+/// One thread's means of filling and counting the heaps.
+pub struct Sorter<'a> {
+    backlog: &'a Backlog,
+    /// For each heap, and their records.
+    layers: Vec<Layer>,
+    records: usize,
+}
+
+/// Fragments from a few stretches of the genome.
+#[derive(Clone, Default)]
+struct Layer {
+    /// Each one's region, and where its records end.
+    fragments: Vec<(u32, u32)>,
+    records: Vec<Record>,
+    blocks: Vec<Span>,
 }
 
 /// A number that is close for records that are close, and seldom for others.
@@ -40,43 +57,79 @@ pub fn are_scattered(records: &[Record], blocks: &[Span]) -> bool {
     samples().zip(samples().skip(1)).filter(|(last, next)| next < last).count() >= SAMPLES / 4
 }
 
+impl Layer {
+    /// In records, of which a long read counts as several.
+    fn size(&self) -> usize {
+        self.records.len().max(self.blocks.len() / 2)
+    }
+}
+
 impl Backlog {
-    pub fn new(threads: usize) -> Self {
-        Self::with_capacity((MOST_RECORDS / threads).max(FEWEST_RECORDS))
+    pub fn new(most: usize) -> Self {
+        Self { most, heaps: (0..HEAPS).map(|_| Mutex::default()).collect(), records: 0.into(), turn: 0.into() }
     }
 
-    /// For the end of a file, when the counts are at their largest.
-    pub fn small() -> Self {
-        Self::with_capacity(FEWEST_RECORDS)
+    pub fn sorter(&self) -> Sorter<'_> {
+        Sorter { backlog: self, layers: vec![Layer::default(); HEAPS], records: 0 }
     }
 
-    fn with_capacity(capacity: usize) -> Self {
-        Self { capacity, entries: Vec::new(), records: Vec::new(), blocks: Vec::new() }
+    fn count_heap(&self, heap: usize, count: &mut impl FnMut(&[Record], &[Span])) {
+        let layers = std::mem::take(&mut *self.heaps[heap].lock().unwrap());
+        self.records.fetch_sub(layers.iter().map(Layer::size).sum(), Relaxed);
+        // Each fragment's region, its layer and its records.
+        let mut order = Vec::with_capacity(layers.iter().map(|layer| layer.fragments.len()).sum());
+        for (Layer { fragments, records, blocks }, layer) in layers.iter().zip(0u32..) {
+            // Touched first in a row, their cache misses overlap.
+            black_box(records.iter().fold(0, |all, record| all ^ record.contig.0));
+            black_box(blocks.iter().step_by(8).fold(0, |all, block| all ^ block.start.0));
+            let mut start = 0;
+            order.extend(
+                fragments.iter().map(|&(region, end)| (region, layer, std::mem::replace(&mut start, end), end)),
+            );
+        }
+        radsort::sort_by_key(&mut order, |fragment| fragment.0);
+        for (_, layer, start, end) in order {
+            let Layer { records, blocks, .. } = &layers[layer as usize];
+            count(&records[start as usize..end as usize], blocks);
+        }
     }
+}
 
-    /// Keeps the records of a fragment. If that fills the backlog, hands all on.
+impl Sorter<'_> {
+    /// Keeps the records of a fragment. If that fills the backlog, hands some fragments on.
     #[inline]
-    pub fn push(&mut self, records: &[Record], blocks: &[Span], count: &mut impl FnMut(&mut [Record], &[Span])) {
-        let first = self.records.len() as u32;
-        self.entries.push(Entry { region: region(&records[0], blocks), first, last: first + records.len() as u32 - 1 });
-        self.records.extend(records.iter().map(|record| record.moved(blocks, &mut self.blocks)));
-        if self.records.len().max(self.blocks.len() / 2) >= self.capacity {
-            self.drain(count);
+    pub fn push(
+        &mut self,
+        records: &[impl Borrow<Record>],
+        blocks: &[Span],
+        count: &mut impl FnMut(&[Record], &[Span]),
+    ) {
+        let region = region(records[0].borrow(), blocks);
+        let layer = &mut self.layers[(region >> RUN_BITS) as usize % HEAPS];
+        layer.records.extend(records.iter().map(|record| record.borrow().moved(blocks, &mut layer.blocks)));
+        layer.fragments.push((region, layer.records.len() as u32));
+        self.records += records.len();
+        if self.records >= PORTION {
+            self.hand_over(self.backlog.most, count);
         }
     }
 
-    pub fn drain(&mut self, count: &mut impl FnMut(&mut [Record], &[Span])) {
-        let Self { entries, records, blocks, .. } = self;
-        entries.sort_unstable_by_key(|entry| entry.region);
-        for entries in entries.chunks(64) {
-            // Touched first in loops without branches, their cache misses overlap.
-            let ends = || entries.iter().flat_map(|entry| [entry.first, entry.last]).map(|at| &records[at as usize]);
-            black_box(ends().fold(0, |all, record| all ^ record.contig.0));
-            black_box(ends().fold(0, |all, record| all ^ region(record, blocks)));
-            entries.iter().for_each(|entry| count(&mut records[entry.first as usize..=entry.last as usize], blocks));
+    /// Hands on all fragments, but for those that other threads still keep.
+    pub fn finish(mut self, count: &mut impl FnMut(&[Record], &[Span])) {
+        self.hand_over(0, count);
+    }
+
+    #[inline(never)]
+    fn hand_over(&mut self, most: usize, count: &mut impl FnMut(&[Record], &[Span])) {
+        let Backlog { heaps, records, turn, .. } = self.backlog;
+        for (layer, heap) in self.layers.iter_mut().zip(heaps).filter(|(layer, _)| !layer.records.is_empty()) {
+            records.fetch_add(layer.size(), Relaxed);
+            heap.lock().unwrap().push(layer.clone());
+            (layer.fragments.clear(), layer.records.clear(), layer.blocks.clear());
         }
-        entries.clear();
-        records.clear();
-        blocks.clear();
+        self.records = 0;
+        while records.load(Relaxed) > most {
+            self.backlog.count_heap(turn.fetch_add(1, Relaxed) % HEAPS, count);
+        }
     }
 }

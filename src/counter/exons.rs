@@ -47,7 +47,7 @@ struct Pieces {
 /// Holds back the counts of recent pieces, so that threads do not fight over those of a deep gene.
 pub struct ExonWorker<'a> {
     counter: &'a ExonCounter,
-    /// The last read's piece.
+    /// The last piece that had to be searched for.
     last: usize,
     held: Box<[(usize, ByDirection<u64>); 512]>,
     /// Those that made room for others.
@@ -153,8 +153,10 @@ impl ExonWorker<'_> {
     pub fn add(&mut self, contig: usize, five_prime_end: Position, direction: Direction) {
         let pieces = &self.counter.contigs[contig];
         let near = pieces.borders.passed_near(five_prime_end, self.last.wrapping_sub(pieces.first));
-        let piece = near.map_or_else(|| pieces.index_of(five_prime_end), |passed| pieces.first + passed);
-        self.last = piece;
+        let piece = near.map(|passed| pieces.first + passed).unwrap_or_else(|| {
+            self.last = pieces.index_of(five_prime_end);
+            self.last
+        });
         let held = &mut self.held[piece % self.held.len()];
         if held.0 != piece {
             self.due.push(std::mem::replace(held, (piece, Default::default())));

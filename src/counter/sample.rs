@@ -8,6 +8,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::backlog::{self, Backlog};
 use super::classes::{ClassCounter, ClassWorker, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
@@ -230,19 +231,21 @@ impl Counters<'_> {
 
     fn count_records(&self, job: &Job) -> Result<Findings> {
         let (file, waiting) = (&job.started.file, Waiting::default());
-        let mut findings = self.on_all_threads(|worker| worker.read(job, &waiting, &self.progress));
+        let backlog = Backlog::new(backlog::WHILE_READING);
+        let mut findings = self.on_all_threads(|worker| worker.read(job, &waiting, &backlog, &self.progress));
         self.progress.clear();
         file.outcome()?;
 
-        let leftovers = Leftovers::new(waiting);
-        findings.add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle(count))));
+        let (leftovers, backlog) = (Leftovers::new(waiting), Backlog::new(backlog::AT_THE_END));
+        findings.add(self.on_all_threads(|worker| worker.finish(job, &backlog, |count| leftovers.settle(count))));
         findings.tally.move_to_multi_mapped(leftovers.tied_primaries());
         // A removed duplicate leaves its original behind.
         if leftovers.are_removed_duplicates() && findings.tally.survey.reads > 0 {
             findings.tally.add_removed_duplicates(leftovers.without_primary());
         } else {
-            findings
-                .add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle_without_primary(count))));
+            findings.add(self.on_all_threads(|worker| {
+                worker.finish(job, &backlog, |count| leftovers.settle_without_primary(count))
+            }));
         }
         file.outcome().map(|()| findings)
     }
@@ -253,9 +256,9 @@ impl Counters<'_> {
             Some(counter) => Some(Classifier::Long(LongWorker::new(counter).into())),
             None => self.classes.as_ref().map(|counter| Classifier::Short(ClassWorker::new(counter).into())),
         };
-        let run = |threads| work(Worker::new(&self.origins, classes(), self.exons.worker(), threads));
+        let run = || work(Worker::new(&self.origins, classes(), self.exons.worker()));
         let mut findings = Findings::default();
-        rayon::broadcast(|pool| run(pool.num_threads())).into_iter().for_each(|part| findings.add(part));
+        rayon::broadcast(|_| run()).into_iter().for_each(|part| findings.add(part));
         findings
     }
 }

@@ -1,5 +1,7 @@
 //! One thread's part in counting one file.
 
+use std::borrow::Borrow;
+
 use anyhow::{Result, bail};
 
 use super::backlog::{self, Backlog};
@@ -45,7 +47,7 @@ impl Findings {
 }
 
 /// Takes the records of one fragment, and the blocks of their holder.
-pub type Count<'a> = &'a mut dyn FnMut(&mut [Record], &[Span]);
+pub type Count<'a> = &'a mut dyn FnMut(&[Record], &[Span]);
 
 /// Sorts fragments into the classes of their model.
 pub enum Classifier<'a> {
@@ -64,11 +66,6 @@ impl Classifier<'_> {
 }
 
 pub struct Worker<'a> {
-    backlog: Backlog,
-    counts: Counts<'a>,
-}
-
-struct Counts<'a> {
     /// The annotation's contig for each of the file's.
     contigs: Vec<Option<usize>>,
     origins: &'a Origins,
@@ -78,42 +75,56 @@ struct Counts<'a> {
 }
 
 impl<'a> Worker<'a> {
-    pub fn new(origins: &'a Origins, classes: Option<Classifier<'a>>, exons: ExonWorker<'a>, threads: usize) -> Self {
-        let counts = Counts { contigs: Vec::new(), origins, classes, exons, findings: Findings::default() };
-        Self { backlog: Backlog::new(threads), counts }
+    pub fn new(origins: &'a Origins, classes: Option<Classifier<'a>>, exons: ExonWorker<'a>) -> Self {
+        Self { contigs: Vec::new(), origins, classes, exons, findings: Findings::default() }
     }
 
     /// Counts chunks until the file has ended or failed.
-    pub fn read(mut self, job: &Job, waiting: &Waiting, progress: &Progress) -> Findings {
-        let file = &job.started.file;
+    pub fn read(mut self, job: &Job, waiting: &Waiting, backlog: &Backlog, progress: &Progress) -> Findings {
+        let (file, mut sorter) = (&job.started.file, backlog.sorter());
         let (mut decoder, mut assembler, mut batch) = (Decoder::default(), Assembler::default(), Batch::default());
         while job.started.take_batch(&mut batch) || file.read(&mut decoder, &mut batch) {
             if job.has_long_reads {
                 batch.accept_long_reads();
-                self.counts.findings.company.add_batch(&batch);
+                self.findings.company.add_batch(&batch);
             }
             match self.inspect(&batch, job) {
-                Ok(()) => self.count(&mut batch, &mut assembler, waiting),
                 Err(error) => file.fail(error),
+                Ok(()) if backlog::are_scattered(&batch.records, &batch.blocks) => {
+                    let mut count = self.counter(job);
+                    assembler.assemble(&mut batch, waiting, |records, blocks| sorter.push(records, blocks, &mut count));
+                }
+                Ok(()) => assembler.assemble(&mut batch, waiting, |records, blocks| self.add(records, blocks)),
             }
             progress.advance(batch.tally.iter().sum());
         }
-        self.into_findings()
+        sorter.finish(&mut self.counter(job));
+        self.findings
     }
 
     /// Counts the fragments that `settle` makes of what the file left unfinished.
-    pub fn finish(mut self, job: &Job, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
-        self.backlog = Backlog::small();
-        let matched = job.matcher.update(&mut self.counts.contigs);
-        let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
-        let settled =
-            matched.and_then(|()| settle(&mut |records, blocks| self.backlog.push(records, blocks, &mut count)));
+    pub fn finish(mut self, job: &Job, backlog: &Backlog, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
+        let (mut sorter, mut count) = (backlog.sorter(), self.counter(job));
+        let settled = settle(&mut |records, blocks| sorter.push(records, blocks, &mut count));
         settled.unwrap_or_else(|error| job.started.file.fail(error));
-        self.into_findings()
+        sorter.finish(&mut { count });
+        self.findings
+    }
+
+    /// Counts fragments of any thread's. Without a header, that may have met contigs that this one has not.
+    fn counter(&mut self, job: &Job) -> impl FnMut(&[Record], &[Span]) {
+        move |records, blocks| {
+            if records.iter().any(|record| record.contig.index() >= self.contigs.len())
+                && let Err(error) = job.matcher.update(&mut self.contigs)
+            {
+                return job.started.file.fail(error);
+            }
+            self.add(records, blocks);
+        }
     }
 
     fn inspect(&mut self, batch: &Batch, job: &Job) -> Result<()> {
-        let Counts { contigs, findings: Findings { tally, repeats, split_gaps, .. }, .. } = &mut self.counts;
+        let Self { contigs, findings: Findings { tally, repeats, split_gaps, .. }, .. } = self;
         tally.add_records(batch);
         tally.check_read_lengths(false)?;
         if let Some(mismatch) = job.mismatch.as_ref().filter(|_| !batch.records.is_empty()) {
@@ -127,26 +138,11 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    fn count(&mut self, batch: &mut Batch, assembler: &mut Assembler, waiting: &Waiting) {
-        let mut count = |records: &mut [Record], blocks: &[Span]| self.counts.add(records, blocks);
-        if backlog::are_scattered(&batch.records, &batch.blocks) {
-            assembler.assemble(batch, waiting, |records, blocks| self.backlog.push(records, blocks, &mut count));
-        } else {
-            assembler.assemble(batch, waiting, count);
-        }
-    }
-
-    fn into_findings(mut self) -> Findings {
-        self.backlog.drain(&mut |records, blocks| self.counts.add(records, blocks));
-        self.counts.findings
-    }
-}
-
-impl Counts<'_> {
     /// Counts the records of one fragment.
-    fn add(&mut self, records: &mut [Record], blocks: &[Span]) {
+    #[inline]
+    fn add(&mut self, records: &[impl Borrow<Record>], blocks: &[Span]) {
         let Self { contigs, origins, classes, exons, findings } = self;
-        for record in records.iter().filter(|record| record.is_unique()) {
+        for record in records.iter().map(Borrow::<Record>::borrow).filter(|record| record.is_unique()) {
             let Some(contig) = contigs[record.contig.index()] else { continue };
             let read = record.read(blocks);
             let start = read.five_prime_end();

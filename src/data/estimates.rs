@@ -25,9 +25,9 @@ pub struct Estimate {
     /// The solver stopped at its limit of rounds.
     pub is_unsettled: bool,
     /// Present where asked for.
-    pub details: Option<Details>,
+    pub details: Option<Box<Details>>,
     /// The counts of inferential replicates, where asked for.
-    pub replicates: Vec<f32>,
+    pub replicates: Box<[f32]>,
 }
 
 /// How far to trust an estimate.

@@ -82,6 +82,8 @@ pub mod global {
 
 /// The local curves.
 pub mod local {
+    /// A cluster with fewer has flat curves: they would move its levels by a few percent, against a noise of 14%.
+    pub const FEWEST_FRAGMENTS: f64 = 50.0;
     /// A tilt grows up to this distance from the 3' end: few genes have reads to tell it further out.
     pub const TILT_REACH: f64 = 6000.0;
     /// The gain in log-likelihood that tilts must bring. A tilt moves TPM far, so one from chance is costly.

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::cigar::{self, Shape};
 use super::fields::{Fields, Rules, Start};
 use super::name;
+use super::tags::{self, Tags};
 use crate::alignment::contigs::FileContig;
 use crate::alignment::fragment::Rejection;
 use crate::alignment::record::{NO_HIT, Record, Traits};
@@ -161,20 +162,21 @@ impl Batch {
             let spliced = (shape.has_skips | shape.has_deletions).into();
             self.survey += Survey { reads: 1, bases: shape.bases, spliced, broken: is_broken.into() };
             if !tags.pieces.is_empty() {
-                self.note_split(&record, &fields, rules);
+                self.note_split(fields.tags.pieces, rules);
             }
             if is_ambiguous && !tags.alternatives.is_empty() {
-                self.push_alternatives(&record, &fields, rules);
+                self.push_alternatives(fields.tags, mate, rules);
             }
         }
         Ok(())
     }
 
-    /// Adds as secondary records those of the places in XA that are as good as the primary one.
+    /// Adds as secondary records those of the places in XA that are as good as the last record.
     #[inline(never)]
-    fn push_alternatives(&mut self, primary: &Record, fields: &Fields, rules: Rules) {
+    fn push_alternatives(&mut self, tags: Tags, mate: Option<Start>, rules: Rules) {
+        let primary = &{ self.records[self.records.len() - 1] };
         let mut others = SmallVec::<_, 5>::new();
-        for other in fields.tags.alternatives() {
+        for other in tags.alternatives() {
             let first_block = self.blocks.len();
             let shape = cigar::walk_text(other.cigar, other.position, &mut self.blocks);
             let block_count = self.blocks.len() - first_block;
@@ -183,7 +185,7 @@ impl Batch {
             {
                 let traits = primary.traits.with(Traits::SECONDARY, true).with(Traits::REVERSE, other.reverse);
                 let record = Record {
-                    link: link(Start { contig, position: other.position }, fields.mate, primary.is_second()),
+                    link: link(Start { contig, position: other.position }, mate, primary.is_second()),
                     contig,
                     first_block: first_block as u32,
                     block_count: block_count as u16,
@@ -193,14 +195,15 @@ impl Batch {
                 others.push(((shape.clipped, other.edits), record));
             }
         }
-        let best = others.iter().map(|(faults, _)| *faults).min().filter(|(_, edits)| fields.tags.is_tied(*edits));
+        let best = others.iter().map(|(faults, _)| *faults).min().filter(|(_, edits)| tags.is_tied(*edits));
         self.records.extend(others.iter().filter(|(faults, _)| Some(*faults) == best).map(|(_, record)| record));
     }
 
     #[inline(never)]
-    fn note_split(&mut self, primary: &Record, fields: &Fields, rules: Rules) {
+    fn note_split(&mut self, pieces: &[u8], rules: Rules) {
+        let primary = self.records[self.records.len() - 1];
         let (own, kept) = (primary.read(&self.blocks).span(), self.blocks.len());
-        for piece in fields.tags.pieces().filter(|piece| piece.reverse == primary.is_reverse()) {
+        for piece in tags::pieces(pieces).filter(|piece| piece.reverse == primary.is_reverse()) {
             if rules.contigs.known().numbers.get(piece.contig) == Some(&primary.contig)
                 && cigar::walk_text(piece.cigar, piece.position, &mut self.blocks).is_ok()
                 && let Some(last) = self.blocks[kept..].last()

@@ -73,7 +73,9 @@ impl AlignmentFile {
     /// Fills a batch from the next chunk. Returns false at the end or after a fault: see [`Self::outcome`].
     pub fn read(&self, Decoder(chunk, buffers): &mut Decoder, batch: &mut Batch) -> bool {
         let by_block = matches!(self.format, Format::Bam) && self.seam.is_clean();
-        let Some((number, taken)) = self.take(chunk, if by_block { LONG_CHUNK } else { CHUNK }) else { return false };
+        let Some((number, taken)) = self.take(chunk, if by_block { LONG_CHUNK } else { CHUNK }) else {
+            return false;
+        };
         if by_block && taken.is_ok() && self.decode_by_block(number, chunk, batch) {
             return true;
         }

@@ -6,7 +6,7 @@ use std::io::{BufRead, Read};
 
 use anyhow::{Context, Result, ensure};
 use bstr::ByteSlice;
-use memchr::{memchr, memchr_iter};
+use memchr::memchr_iter;
 use noodles_sam::alignment::record::data::field::Tag;
 use noodles_sam::alignment::record::{Flags, MappingQuality};
 use noodles_sam::record::Cigar;
@@ -19,7 +19,7 @@ use super::header::Header;
 use super::seam::{LARGEST_RECORD, Whole};
 use super::tags::{Tags, Value};
 use crate::alignment::contigs::FileContig;
-use crate::io;
+use crate::io::{self, Tabbed};
 use crate::reference::Position;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -98,18 +98,17 @@ struct Parser<'a> {
 
 impl<'a> Parser<'a> {
     #[inline(always)]
-    fn push(&mut self, mut line: &'a [u8], batch: &mut Batch) -> Result<()> {
+    fn push(&mut self, line: &'a [u8], batch: &mut Batch) -> Result<()> {
         ensure!(line.len() <= LARGEST_RECORD, "it is longer than {LARGEST_RECORD} bytes, the limit");
-        let line = &mut line;
-        let (name, flag) = (long_field(line), short_field(line));
-        let (contig, position, quality) = (short_field(line), short_field(line), short_field(line));
-        let (cigar, mate_contig, mate_position) = (short_field(line), short_field(line), short_field(line));
-        let (_length, sequence, qualities) = (short_field(line), long_field(line), long_field(line));
+        let mut line = Tabbed::new(line);
+        let (name, flag, contig, position) = (line.field(), line.field(), line.field(), line.field());
+        let (quality, cigar, mate_contig, mate_position) = (line.field(), line.field(), line.field(), line.field());
+        let (_length, sequence, qualities) = (line.field(), line.field(), line.field());
         let flags = flags(flag).with_context(|| format!("FLAG {} is not a whole number of 0 or more", quoted(flag)))?;
         let sequence = if sequence == b"*" { &[] } else { sequence };
         // QUAL is not used, but its length shows a line that was cut.
         ensure!(
-            qualities == b"*" || (qualities.len() == sequence.len() && !(sequence.is_empty() && line.is_empty())),
+            qualities == b"*" || (qualities.len() == sequence.len() && !(sequence.is_empty() && line.is_done())),
             "SEQ has {} bases, but QUAL has {}",
             sequence.len(),
             qualities.len()
@@ -154,24 +153,6 @@ impl<'a> Parser<'a> {
     }
 }
 
-/// Splits off a field of a few bytes, for which a call to `memchr` costs more than it saves.
-#[inline(always)]
-fn short_field<'a>(line: &mut &'a [u8]) -> &'a [u8] {
-    split_field(line, line.iter().position(|&byte| byte == b'\t'))
-}
-
-#[inline(always)]
-fn long_field<'a>(line: &mut &'a [u8]) -> &'a [u8] {
-    split_field(line, memchr(b'\t', line))
-}
-
-#[inline(always)]
-fn split_field<'a>(line: &mut &'a [u8], tab: Option<usize>) -> &'a [u8] {
-    let field;
-    (field, *line) = tab.map_or((*line, &[][..]), |tab| (&line[..tab], &line[tab + 1..]));
-    field
-}
-
 #[inline(always)]
 fn decimal(text: &[u8]) -> Option<u64> {
     let digits = Some(text.strip_prefix(b"+").unwrap_or(text)).filter(|text| (1..=18).contains(&text.len()))?;
@@ -201,25 +182,18 @@ fn start(contig: Option<FileContig>, one_based: u64) -> Option<Start> {
 }
 
 #[inline(always)]
-fn read_tags(mut line: &[u8]) -> Result<Tags<'_>> {
+fn read_tags(mut line: Tabbed<'_>) -> Result<Tags<'_>> {
     let integer = |text: &[u8]| match text {
         [b'-', digits @ ..] => Some(i32::try_from(-(decimal(digits)? as i64)).ok()?.into()),
         digits => Some(u32::try_from(decimal(digits)?).ok()?.into()),
     };
     let mut tags = Tags::default();
-    while !line.is_empty() {
+    while !line.is_done() {
         // Some aligners append a FASTQ title's comment as it stands.
-        let Some((&[first @ (b'A'..), second @ (b'0'..), b':', kind @ (b'A'..), b':'], rest)) =
-            line.split_first_chunk()
-        else {
-            long_field(&mut line);
+        let &[first @ (b'A'..), second @ (b'0'..), b':', kind @ (b'A'..), b':', ref text @ ..] = line.field() else {
             continue;
         };
-        line = rest;
-        let value = match kind {
-            b'i' => integer(short_field(&mut line)).map_or(Value::Other, Value::Integer),
-            _ => Value::Text(long_field(&mut line)),
-        };
+        let value = if kind == b'i' { integer(text).map_or(Value::Other, Value::Integer) } else { Value::Text(text) };
         tags.note(Tag::new(first, second), value)?;
     }
     Ok(tags)

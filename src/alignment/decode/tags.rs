@@ -12,7 +12,7 @@ const ALTERNATIVE_HITS: Tag = Tag::new(b'X', b'A');
 /// bwa's score for the best of those.
 const NEXT_SCORE: Tag = Tag::new(b'X', b'S');
 
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Tags<'a> {
     /// NH.
     pub places: Option<u32>,
@@ -138,14 +138,14 @@ impl<'a> Tags<'a> {
             Listed::new(contig, position, strand, cigar, edits)
         })
     }
+}
 
-    /// Where the rest of a split read lies. Each piece is `contig,position,-,CIGAR,MAPQ,edits;`.
-    pub fn pieces(&self) -> impl Iterator<Item = Listed<'a>> {
-        self.pieces.split_str(";").filter_map(|entry| {
-            let [contig, position, strand, cigar, _, edits] = parts(entry)?;
-            Listed::new(contig, position, strand, cigar, edits)
-        })
-    }
+/// Where the rest of a split read lies. Each piece is `contig,position,-,CIGAR,MAPQ,edits;`.
+pub fn pieces(listed: &[u8]) -> impl Iterator<Item = Listed<'_>> {
+    listed.split_str(";").filter_map(|entry| {
+        let [contig, position, strand, cigar, _, edits] = parts(entry)?;
+        Listed::new(contig, position, strand, cigar, edits)
+    })
 }
 
 fn parts<const N: usize>(entry: &[u8]) -> Option<[&[u8]; N]> {

@@ -32,19 +32,19 @@ impl Assembler {
     /// Hands on the records of each fragment that a batch completes, nearly in its order: a sorted file stays nearly sorted.
     ///
     /// Records taken from `waiting` are added to the batch.
-    pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(&mut [Record], &[Span])) {
+    pub fn assemble(&mut self, batch: &mut Batch, waiting: &Waiting, mut count: impl FnMut(&[&Record], &[Span])) {
         self.pair_within(&batch.records);
         let within = self.fragments.len();
         self.complete_from(waiting, batch);
         self.fragments[within..].sort_unstable_by_key(|&[index, _]| index);
         let Batch { records, blocks, .. } = batch;
         for &[index, mate] in &self.fragments {
-            let mut pair = [index, mate].map(|index| records[index as usize]);
+            let pair = [&records[index as usize], &records[mate as usize]];
             // One mate that is sure of its place settles that of the other.
             if pair[0].is_ambiguous() && pair[1].is_ambiguous() {
-                self.to_hold[shard_of(&pair[0])].extend([index, mate]);
+                self.to_hold[shard_of(pair[0])].extend([index, mate]);
             } else {
-                count(&mut pair[..1 + usize::from(index != mate)], blocks);
+                count(&pair[..1 + usize::from(index != mate)], blocks);
             }
         }
         for (shard, indices) in self.to_hold.iter_mut().enumerate().filter(|(_, indices)| !indices.is_empty()) {

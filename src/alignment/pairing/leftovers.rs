@@ -45,7 +45,7 @@ impl Leftovers {
     }
 
     /// The first round: hands on the records of each fragment that has a primary one.
-    pub fn settle(&self, mut count: impl FnMut(&mut [Record], &[Span])) -> Result<()> {
+    pub fn settle(&self, mut count: impl FnMut(&[Record], &[Span])) -> Result<()> {
         for shard in std::iter::repeat_with(|| self.next_shard.fetch_add(1, Relaxed)).take_while(|&it| it < SHARDS) {
             let mut pile = self.waiting.held.take(shard).context(UNREADABLE)?;
             std::mem::take(&mut *self.waiting.lock(shard)).drain_into(&mut pile);
@@ -57,9 +57,12 @@ impl Leftovers {
     }
 
     /// The second round: hands on the other fragments.
-    pub fn settle_without_primary(&self, mut count: impl FnMut(&mut [Record], &[Span])) -> Result<()> {
-        (0..SHARDS)
-            .try_for_each(|shard| for_each_name(self.without_primary.take(shard).context(UNREADABLE)?, &mut count))
+    pub fn settle_without_primary(&self, mut count: impl FnMut(&[Record], &[Span])) -> Result<()> {
+        (0..SHARDS).try_for_each(|shard| {
+            for_each_name(self.without_primary.take(shard).context(UNREADABLE)?, |records, blocks| {
+                count(records, blocks)
+            })
+        })
     }
 
     /// How many fragments wait for the second round.
@@ -81,34 +84,34 @@ impl Leftovers {
         self.tied_primaries.load(Relaxed)
     }
 
-    fn settle_name(&self, records: &mut [Record], blocks: &[Span], count: &mut impl FnMut(&mut [Record])) {
+    fn settle_name(&self, records: &mut [Record], blocks: &[Span], count: &mut impl FnMut(&[Record])) {
         let primaries = || records.iter().filter(|record| !record.is_secondary());
         if records.iter().any(|record| record.places > 1) {
             self.settle_with_nh(records, blocks, count);
         } else if primaries().any(Record::is_ambiguous) && group::have_other_bases(records) {
             let mut primaries: Records = primaries().copied().collect();
-            let lone = join_as_written(&mut primaries, blocks, |first, second| count(&mut [*first, *second]));
-            lone.chunks_mut(1).for_each(count);
+            let lone = join_as_written(&mut primaries, blocks, |first, second| count(&[*first, *second]));
+            lone.chunks(1).for_each(count);
         } else if primaries().next().is_some() && primaries().all(Record::is_ambiguous) {
             let unique = |records: &[Record]| records.iter().filter(|it| it.is_unique() && !it.is_secondary()).count();
-            let (before, mut best) = (unique(records), best_places(records, blocks));
+            let (before, best) = (unique(records), best_places(records, blocks));
             let after = best.iter().filter(|record| record.places == 1).count();
             self.tied_primaries.fetch_add(before.saturating_sub(after) as u64, Relaxed);
-            count(&mut best);
+            count(&best);
         } else {
             // Secondary records are of no use where the primary one is sure of its place, or was counted already.
-            let mut primaries: Records = primaries().copied().collect();
+            let primaries: Records = primaries().copied().collect();
             let is_pair = matches!(&primaries[..], [a, b] if a.is_second() != b.is_second());
             if is_pair || primaries.iter().any(Record::is_middle) {
-                count(&mut primaries);
+                count(&primaries);
             } else {
                 // A read has one primary record, so these are different reads that share a name.
-                primaries.chunks_mut(1).for_each(count);
+                primaries.chunks(1).for_each(count);
             }
         }
     }
 
-    fn settle_with_nh(&self, records: &mut [Record], blocks: &[Span], count: &mut impl FnMut(&mut [Record])) {
+    fn settle_with_nh(&self, records: &[Record], blocks: &[Span], count: &mut impl FnMut(&[Record])) {
         let missing = group::reads(records).filter_map(|read| {
             Some(usize::from(read.clone().map(|record| record.places).max()?).saturating_sub(read.count()))
         });
@@ -122,10 +125,7 @@ impl Leftovers {
             self.lacking_secondary.fetch_add(1, Relaxed);
         }
         // Nothing tells whose each secondary record is, so namesakes each get all the places.
-        for _ in 1..group::namesakes(records) {
-            count(&mut Records::from(&*records));
-        }
-        count(records);
+        (0..group::namesakes(records)).for_each(|_| count(records));
     }
 }
 

@@ -1,24 +1,37 @@
 //! The records of one fragment to its places.
 
+use std::borrow::Borrow;
+use std::hint::select_unpredictable;
+
 use smallvec::SmallVec;
 
+use super::best::Records;
 use super::mates::join_as_written;
 use crate::alignment::fragment::{Fragment, Place, Read};
 use crate::alignment::record::{Record, Traits};
 use crate::reference::Span;
 
-/// Shows `visit` the fragment that these records, at least one, make up. It leaves the records in any state.
+/// Shows `visit` the fragment that these records, at least one, make up.
 ///
 /// `annotated` gives the annotation's contig for each of the file's.
 #[inline(always)]
-pub fn with_places(records: &mut [Record], blocks: &[Span], annotated: &[Option<usize>], visit: impl FnOnce(Fragment)) {
-    let (first, second) = match &*records {
-        [only] if only.places == 1 => (only, None),
-        [a, b] if [a, b].iter().all(|it| it.places == 1 && it.has_mate()) && a.contig == b.contig => {
-            let second = usize::from(b.is_second());
-            (&records[1 - second], Some(&records[second]))
+pub fn with_places(
+    records: &[impl Borrow<Record>],
+    blocks: &[Span],
+    annotated: &[Option<usize>],
+    visit: impl FnOnce(Fragment),
+) {
+    let (one, other): (&Record, &Record) = (records[0].borrow(), records[records.len() - 1].borrow());
+    let (first, second) = match records.len() {
+        1 if one.places == 1 => (one, None),
+        2 if [one, other].iter().all(|it| it.places == 1 && it.has_mate()) && one.contig == other.contig => {
+            let (first, second) = select_unpredictable(other.is_second(), (one, other), (other, one));
+            (first, Some(second))
         }
-        _ => return with_several_places(records, blocks, annotated, visit),
+        _ => {
+            let mut records: Records = records.iter().map(|record| *record.borrow()).collect();
+            return with_several_places(&mut records, blocks, annotated, visit);
+        }
     };
     let traits = Traits::of_fragment(records);
     let mate = second.map(|second| second.read(blocks));
@@ -31,6 +44,7 @@ pub fn with_places(records: &mut [Record], blocks: &[Span], annotated: &[Option<
     });
 }
 
+#[inline(never)]
 fn with_several_places(
     records: &mut [Record],
     blocks: &[Span],

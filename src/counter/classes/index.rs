@@ -61,7 +61,6 @@ struct Facts {
     window: [u32; 2],
     /// The furthest end of the unspliced RNAs that cover it.
     unspliced_to: Position,
-    exonic: bool,
 }
 
 pub struct Index {
@@ -147,7 +146,7 @@ impl Index {
             while let Some(primary) = primaries.next_if(|primary| primary.span.start <= segment.span.start) {
                 next.unspliced_to = next.unspliced_to.max(primary.span.end);
             }
-            facts.push(Facts { exonic: segment.exonic, ..next });
+            facts.push(next);
             next.first_cell += if segment.exonic { segment.cells().count } else { 0 };
         }
         facts.push(next);
@@ -200,7 +199,10 @@ impl Index {
     #[inline(always)]
     pub fn segment(&self, segment: usize) -> Segment {
         let starts = &self.starts.as_numbers()[segment..][..2];
-        Segment { span: Span::new(starts[0], starts[1]), exonic: self.facts[segment].exonic }
+        Segment {
+            span: Span::new(starts[0], starts[1]),
+            exonic: self.first_cell(segment) < self.first_cell(segment + 1),
+        }
     }
 
     pub fn segments(&self) -> impl ExactSizeIterator<Item = Segment> {

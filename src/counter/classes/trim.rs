@@ -24,7 +24,7 @@ impl<'a> Trimmed<'a> {
         Self::of_short_ends(blocks, trim)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn of_short_ends(mut blocks: &'a [Span], trim: u32) -> Self {
         let spare = (blocks.iter().map(|block| block.length()).sum::<u32>() - 1) / 2;
         let [mut left, mut right] = [trim.min(spare); 2];

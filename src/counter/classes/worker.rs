@@ -1,5 +1,6 @@
 //! One thread's part of the counting.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::counter::ClassCounter;
@@ -87,8 +88,13 @@ impl<'a> Outline<'a> {
         let Some(mate) = place.mate.as_ref().map(|mate| Trimmed::new(mate, trim)) else {
             return Self { left: read, right: None, ends: BySide::new(read.first, read.last) };
         };
-        let (reads, is_swapped) = ([read, mate], usize::from(mate.first < read.first));
-        let (left, right) = (reads[is_swapped], reads[1 - is_swapped]);
+        let is_swapped = mate.first < read.first;
+        let pick = |one: Trimmed<'a>, other: Trimmed<'a>| Trimmed {
+            blocks: select_unpredictable(is_swapped, other.blocks, one.blocks),
+            first: select_unpredictable(is_swapped, other.first, one.first),
+            last: select_unpredictable(is_swapped, other.last, one.last),
+        };
+        let (left, right) = (pick(read, mate), pick(mate, read));
         Self { left, right: Some(right), ends: BySide::new(left.first, right.last.max(left.last)) }
     }
 

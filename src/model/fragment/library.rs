@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use super::protocol::Protocol;
 use super::shares::Shares;
 use crate::data::{FragmentCounts, Learned, Pool};
+use crate::model::assumptions::local::FEWEST_FRAGMENTS;
 use crate::model::assumptions::surprises::{LINKING_FRAGMENTS, LINKING_SHARE};
 use crate::reference::Genes;
 use crate::reference::loci::Loci;
@@ -28,6 +29,13 @@ pub struct Cluster {
     pub loci: SmallVec<u32, 2>,
     /// Those of its classes.
     pub fragments: f64,
+}
+
+impl Cluster {
+    /// Whether it has fragments enough for local curves.
+    pub fn shows_curves(&self) -> bool {
+        self.fragments >= FEWEST_FRAGMENTS
+    }
 }
 
 pub struct Library<'a> {

@@ -60,7 +60,7 @@ impl Model for Library<'_> {
 
 impl Solver for Fitter<'_> {
     fn fit_local(&self) -> Vec<LocalCurve> {
-        let expressed = self.library.clusters.par_iter().with_max_len(16).filter(|cluster| cluster.fragments > 0.0);
+        let expressed = self.library.clusters.par_iter().with_max_len(16).filter(|cluster| cluster.shows_curves());
         let mut curves = vec![LocalCurve::default(); self.library.genes.genes.len()];
         for weights in expressed.map(|cluster| self.fit_local(cluster)).collect::<Vec<_>>() {
             weights.into_iter().for_each(|(gene, weight)| curves[gene].weights.push(weight));

@@ -146,8 +146,8 @@ impl<'a> Fitter<'a> {
     fn blank(&self, isoform: usize, extras: Extras) -> Estimate {
         Estimate {
             effective_length: self.library.genes.isoforms[isoform].length().into(),
-            details: extras.details.then(|| Details { group: isoform, ..Details::default() }),
-            replicates: vec![0.0; extras.replicates],
+            details: extras.details.then(|| Details { group: isoform, ..Details::default() }.into()),
+            replicates: vec![0.0; extras.replicates].into(),
             ..Estimate::default()
         }
     }

@@ -98,11 +98,11 @@ impl GeneModel {
         let mut estimates: Vec<_> = isoforms().zip(estimates).collect();
         if extras.details {
             let details = trust::details(&self.problem, &self.levels, &isoforms().collect::<Vec<_>>());
-            estimates.iter_mut().zip(details).for_each(|(estimate, details)| estimate.1.details = Some(details));
+            estimates.iter_mut().zip(details).for_each(|(estimate, details)| estimate.1.details = Some(details.into()));
         }
         if extras.replicates > 0 {
             let replicates = trust::bootstrap(&self.problem, &self.levels, extras, self.index);
-            estimates.iter_mut().zip(replicates).for_each(|(estimate, counts)| estimate.1.replicates = counts);
+            estimates.iter_mut().zip(replicates).for_each(|(estimate, counts)| estimate.1.replicates = counts.into());
         }
         estimates
     }

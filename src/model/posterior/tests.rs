@@ -79,7 +79,7 @@ fn two_isoforms_have_the_means_and_deviations_of_quadrature() {
     for counts in [[6.0, 3.0, 40.0], [30.0, 2.0, 90.0], [30.0, 10.0, 160.0], [3.0, 30.0, 280.0], [150.0, 20.0, 700.0]] {
         let extras = Extras { replicates: 4000, ..Extras::default() };
         let (levels, uncertainty) = approximate(counts).conclude(&prior, extras, || unreachable!());
-        let mut estimates = vec![Estimate { replicates: vec![0.0; 4000], ..Estimate::default() }; 2];
+        let mut estimates = vec![Estimate { replicates: vec![0.0; 4000].into(), ..Estimate::default() }; 2];
         let draws = Draws { uncertainty: &uncertainty.unwrap(), shared_out: &<[f64]>::to_vec, first_isoform: 0 };
         draws.fill_in(&mut estimates, extras);
         for (([_, mean, deviation], level), estimate) in exact(&prior, counts).into_iter().zip(levels).zip(estimates) {

@@ -72,8 +72,8 @@ impl Fitter<'_> {
     fn estimate_cluster(&self, cluster: &Cluster, local: Local, extras: Extras) -> Part {
         let genes = self.library.genes;
         let blank = |isoform| Estimate {
-            details: extras.details.then(|| Details { group: isoform, ..Details::default() }),
-            replicates: vec![0.0; extras.replicates],
+            details: extras.details.then(|| Details { group: isoform, ..Details::default() }.into()),
+            replicates: vec![0.0; extras.replicates].into(),
             ..Estimate::default()
         };
         let mut part = Part { estimates: self.library.isoforms(cluster).map(blank).collect(), ..Part::default() };

@@ -132,6 +132,7 @@ impl<'a> Fitter<'a> {
         match local {
             Local::Given(curves) => weights::apply(&mut fit.rates, genes, |gene| &curves[gene].weights),
             Local::Flat => {}
+            Local::Fitted if !cluster.shows_curves() => {}
             Local::Fitted => {
                 let start = (fit.levels.clone(), fit.problem.exposures.clone());
                 settle(&mut fit, &self.tables, &self.spread);
