@@ -10,9 +10,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use crate::alignment::Record;
 use crate::reference::Span;
 
-/// The records that may wait, at about 50 bytes each. At the end of a file the counts leave less room.
-pub const WHILE_READING: usize = 750_000;
-pub const AT_THE_END: usize = 100_000;
+/// That may wait, at about 50 bytes each.
+const MOST_RECORDS: usize = 750_000;
 /// Few enough that the cache holds the end of each, and so many that it holds all of one.
 const HEAPS: usize = 256;
 /// A heap takes regions in runs of 2 to this power: about a megabase.
@@ -22,7 +21,6 @@ const PORTION: usize = 64 * HEAPS;
 
 /// What all threads share. Its heaps are counted in turn, so each has waited twice as long as the mean of the others.
 pub struct Backlog {
-    most: usize,
     heaps: Box<[Mutex<Vec<Layer>>]>,
     records: AtomicUsize,
     turn: AtomicUsize,
@@ -36,13 +34,13 @@ pub struct Sorter<'a> {
     records: usize,
 }
 
-/// Fragments from a few stretches of the genome.
+/// Some fragments. In a heap they come from a few stretches of the genome.
 #[derive(Clone, Default)]
-struct Layer {
+pub struct Layer {
     /// Each one's region, and where its records end.
     fragments: Vec<(u32, u32)>,
-    records: Vec<Record>,
-    blocks: Vec<Span>,
+    pub records: Vec<Record>,
+    pub blocks: Vec<Span>,
 }
 
 /// A number that is close for records that are close, and seldom for others.
@@ -58,17 +56,37 @@ pub fn are_scattered(records: &[Record], blocks: &[Span]) -> bool {
 }
 
 impl Layer {
+    #[inline]
+    pub fn push(&mut self, records: &[impl Borrow<Record>], blocks: &[Span]) {
+        self.records.extend(records.iter().map(|record| record.borrow().moved(blocks, &mut self.blocks)));
+        self.fragments.push((region(records[0].borrow(), blocks), self.records.len() as u32));
+    }
+
+    /// Each one's region, and where its records start and end.
+    pub fn fragments(&self) -> impl ExactSizeIterator<Item = (u32, (u32, u32))> {
+        let mut start = 0;
+        self.fragments.iter().map(move |&(region, end)| (region, (std::mem::replace(&mut start, end), end)))
+    }
+
+    pub fn clear(&mut self) {
+        self.fragments.clear();
+        self.records.clear();
+        self.blocks.clear();
+    }
+
     /// In records, of which a long read counts as several.
     fn size(&self) -> usize {
         self.records.len().max(self.blocks.len() / 2)
     }
 }
 
-impl Backlog {
-    pub fn new(most: usize) -> Self {
-        Self { most, heaps: (0..HEAPS).map(|_| Mutex::default()).collect(), records: 0.into(), turn: 0.into() }
+impl Default for Backlog {
+    fn default() -> Self {
+        Self { heaps: (0..HEAPS).map(|_| Mutex::default()).collect(), records: 0.into(), turn: 0.into() }
     }
+}
 
+impl Backlog {
     pub fn sorter(&self) -> Sorter<'_> {
         Sorter { backlog: self, layers: vec![Layer::default(); HEAPS], records: 0 }
     }
@@ -78,17 +96,14 @@ impl Backlog {
         self.records.fetch_sub(layers.iter().map(Layer::size).sum(), Relaxed);
         // Each fragment's region, its layer and its records.
         let mut order = Vec::with_capacity(layers.iter().map(|layer| layer.fragments.len()).sum());
-        for (Layer { fragments, records, blocks }, layer) in layers.iter().zip(0u32..) {
+        for (layer, index) in layers.iter().zip(0u32..) {
             // Touched first in a row, their cache misses overlap.
-            black_box(records.iter().fold(0, |all, record| all ^ record.contig.0));
-            black_box(blocks.iter().step_by(8).fold(0, |all, block| all ^ block.start.0));
-            let mut start = 0;
-            order.extend(
-                fragments.iter().map(|&(region, end)| (region, layer, std::mem::replace(&mut start, end), end)),
-            );
+            black_box(layer.records.iter().fold(0, |all, record| all ^ record.contig.0));
+            black_box(layer.blocks.iter().step_by(8).fold(0, |all, block| all ^ block.start.0));
+            order.extend(layer.fragments().map(|(region, records)| (region, index, records)));
         }
         radsort::sort_by_key(&mut order, |fragment| fragment.0);
-        for (_, layer, start, end) in order {
+        for (_, layer, (start, end)) in order {
             let Layer { records, blocks, .. } = &layers[layer as usize];
             count(&records[start as usize..end as usize], blocks);
         }
@@ -104,13 +119,10 @@ impl Sorter<'_> {
         blocks: &[Span],
         count: &mut impl FnMut(&[Record], &[Span]),
     ) {
-        let region = region(records[0].borrow(), blocks);
-        let layer = &mut self.layers[(region >> RUN_BITS) as usize % HEAPS];
-        layer.records.extend(records.iter().map(|record| record.borrow().moved(blocks, &mut layer.blocks)));
-        layer.fragments.push((region, layer.records.len() as u32));
+        self.layers[(region(records[0].borrow(), blocks) >> RUN_BITS) as usize % HEAPS].push(records, blocks);
         self.records += records.len();
         if self.records >= PORTION {
-            self.hand_over(self.backlog.most, count);
+            self.hand_over(MOST_RECORDS, count);
         }
     }
 
@@ -125,7 +137,7 @@ impl Sorter<'_> {
         for (layer, heap) in self.layers.iter_mut().zip(heaps).filter(|(layer, _)| !layer.records.is_empty()) {
             records.fetch_add(layer.size(), Relaxed);
             heap.lock().unwrap().push(layer.clone());
-            (layer.fragments.clear(), layer.records.clear(), layer.blocks.clear());
+            layer.clear();
         }
         self.records = 0;
         while records.load(Relaxed) > most {

@@ -17,6 +17,8 @@ use crate::reference::{
 
 const BINS: usize = 10;
 const MOST_DUE: usize = 64;
+/// Reads are looked up so many at a time, in a loop short enough for the processor to overlap them.
+const READS_AT_ONCE: usize = 256;
 
 pub struct ExonCounter {
     contigs: Vec<Pieces>,
@@ -47,6 +49,7 @@ struct Pieces {
 /// Holds back the counts of recent pieces, so that threads do not fight over those of a deep gene.
 pub struct ExonWorker<'a> {
     counter: &'a ExonCounter,
+    reads: Vec<(u32, Position, Direction)>,
     /// The last piece that had to be searched for.
     last: usize,
     held: Box<[(usize, ByDirection<u64>); 512]>,
@@ -79,7 +82,13 @@ impl ExonCounter {
     }
 
     pub fn worker(&self) -> ExonWorker<'_> {
-        ExonWorker { counter: self, last: 0, held: Box::new([(0, Default::default()); _]), due: Vec::new() }
+        ExonWorker {
+            counter: self,
+            reads: Vec::new(),
+            last: 0,
+            held: Box::new([(0, Default::default()); _]),
+            due: Vec::new(),
+        }
     }
 
     /// One for each gene. Call when all workers are dropped.
@@ -151,18 +160,29 @@ impl Pieces {
 impl ExonWorker<'_> {
     #[inline]
     pub fn add(&mut self, contig: usize, five_prime_end: Position, direction: Direction) {
-        let pieces = &self.counter.contigs[contig];
-        let near = pieces.borders.passed_near(five_prime_end, self.last.wrapping_sub(pieces.first));
-        let piece = near.map(|passed| pieces.first + passed).unwrap_or_else(|| {
-            self.last = pieces.index_of(five_prime_end);
-            self.last
-        });
-        let held = &mut self.held[piece % self.held.len()];
-        if held.0 != piece {
-            self.due.push(std::mem::replace(held, (piece, Default::default())));
+        self.reads.push((contig as u32, five_prime_end, direction));
+        if self.reads.len() == READS_AT_ONCE {
+            self.look_up();
         }
-        held.1[direction] += 1;
-        if self.due.len() == MOST_DUE {
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self) {
+        let Self { counter, reads, last, held, due } = self;
+        for (contig, position, direction) in reads.drain(..) {
+            let pieces = &counter.contigs[contig as usize];
+            let near = pieces.borders.passed_near(position, last.wrapping_sub(pieces.first));
+            let piece = near.map(|passed| pieces.first + passed).unwrap_or_else(|| {
+                *last = pieces.index_of(position);
+                *last
+            });
+            let held = &mut held[piece % held.len()];
+            if held.0 != piece {
+                due.push(std::mem::replace(held, (piece, Default::default())));
+            }
+            held.1[direction] += 1;
+        }
+        if self.due.len() >= MOST_DUE {
             self.hand_over();
         }
     }
@@ -184,6 +204,7 @@ impl ExonWorker<'_> {
 
 impl Drop for ExonWorker<'_> {
     fn drop(&mut self) {
+        self.look_up();
         self.due.extend(*self.held);
         self.hand_over();
     }

@@ -8,7 +8,7 @@ use std::thread;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::backlog::{self, Backlog};
+use super::backlog::Backlog;
 use super::classes::{ClassCounter, ClassWorker, Finished};
 use super::contig_names::{AnnotatedContigs, ContigMatcher};
 use super::exons::ExonCounter;
@@ -231,21 +231,20 @@ impl Counters<'_> {
 
     fn count_records(&self, job: &Job) -> Result<Findings> {
         let (file, waiting) = (&job.started.file, Waiting::default());
-        let backlog = Backlog::new(backlog::WHILE_READING);
+        let backlog = Backlog::default();
         let mut findings = self.on_all_threads(|worker| worker.read(job, &waiting, &backlog, &self.progress));
         self.progress.clear();
         file.outcome()?;
 
-        let (leftovers, backlog) = (Leftovers::new(waiting), Backlog::new(backlog::AT_THE_END));
-        findings.add(self.on_all_threads(|worker| worker.finish(job, &backlog, |count| leftovers.settle(count))));
+        let leftovers = Leftovers::new(waiting);
+        findings.add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle(count))));
         findings.tally.move_to_multi_mapped(leftovers.tied_primaries());
         // A removed duplicate leaves its original behind.
         if leftovers.are_removed_duplicates() && findings.tally.survey.reads > 0 {
             findings.tally.add_removed_duplicates(leftovers.without_primary());
         } else {
-            findings.add(self.on_all_threads(|worker| {
-                worker.finish(job, &backlog, |count| leftovers.settle_without_primary(count))
-            }));
+            findings
+                .add(self.on_all_threads(|worker| worker.finish(job, |count| leftovers.settle_without_primary(count))));
         }
         file.outcome().map(|()| findings)
     }

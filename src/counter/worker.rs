@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use anyhow::{Result, bail};
 
-use super::backlog::{self, Backlog};
+use super::backlog::{self, Backlog, Layer};
 use super::classes::{ClassWorker, Fit};
 use super::contig_names::ContigMatcher;
 use super::exons::ExonWorker;
@@ -103,12 +103,34 @@ impl<'a> Worker<'a> {
     }
 
     /// Counts the fragments that `settle` makes of what the file left unfinished.
-    pub fn finish(mut self, job: &Job, backlog: &Backlog, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
-        let (mut sorter, mut count) = (backlog.sorter(), self.counter(job));
-        let settled = settle(&mut |records, blocks| sorter.push(records, blocks, &mut count));
+    ///
+    /// Most have places all over the genome, which no order would bring together.
+    pub fn finish(mut self, job: &Job, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
+        const AT_ONCE: usize = 32;
+        let mut layer = Layer::default();
+        let settled = job.matcher.update(&mut self.contigs).and_then(|()| {
+            settle(&mut |records, blocks| {
+                layer.push(records, blocks);
+                if layer.fragments().len() == AT_ONCE {
+                    self.count_scattered(&mut layer);
+                }
+            })
+        });
         settled.unwrap_or_else(|error| job.started.file.fail(error));
-        sorter.finish(&mut { count });
+        self.count_scattered(&mut layer);
         self.findings
+    }
+
+    fn count_scattered(&mut self, layer: &mut Layer) {
+        if let Some(Classifier::Short(worker)) = &self.classes {
+            let reads = layer.records.iter().map(|record| (record, record.read(&layer.blocks)));
+            let lefts = reads.filter(|(record, read)| !(record.has_mate() & read.reverse));
+            worker.expect(lefts.filter_map(|(it, read)| Some((self.contigs[it.contig.index()]?, read.span().start))));
+        }
+        layer
+            .fragments()
+            .for_each(|(_, records)| self.add(&layer.records[records.0 as usize..records.1 as usize], &layer.blocks));
+        layer.clear();
     }
 
     /// Counts fragments of any thread's. Without a header, that may have met contigs that this one has not.

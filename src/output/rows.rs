@@ -58,12 +58,18 @@ impl Row {
     pub fn numbers<const N: usize>(&mut self, values: [f64; N]) -> &mut Self {
         for value in values {
             assert!(value.is_finite(), "a model gave {value}");
+            if value == 0.0 {
+                // As most of a table is.
+                self.cell("0.0000");
+                continue;
+            }
             let (units, scale) = ((value * SCALE).round(), SCALE as u64);
+            let mut digits = itoa::Buffer::new();
             let (whole, fraction) = match units < u64::MAX as f64 {
-                true => (u128::from(units as u64 / scale), units as u64 % scale),
-                false => (value as u128, 0),
+                true => (digits.format(units as u64 / scale), units as u64 % scale),
+                false => (digits.format(value as u128), 0),
             };
-            self.0.extend_from_slice(itoa::Buffer::new().format(whole).as_bytes());
+            self.0.extend_from_slice(whole.as_bytes());
             self.0.push(b'.');
             self.cell(&itoa::Buffer::new().format(scale + fraction)[1..]);
         }

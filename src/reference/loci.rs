@@ -27,6 +27,8 @@ pub struct Loci {
     pub loci: Vec<Locus>,
     /// Per isoform: its locus, and its rank among that one's isoforms.
     homes: Vec<(u32, u32)>,
+    /// Per locus, apart from the rest so that a search stays in the cache.
+    starts: Vec<Position>,
     ends: Vec<Position>,
     by_contig: Vec<Range<usize>>,
 }
@@ -64,7 +66,8 @@ impl Loci {
         for (locus, home) in loci.iter().zip(0..) {
             locus.isoforms.iter().zip(0..).for_each(|(&isoform, rank)| homes[isoform as usize] = (home, rank));
         }
-        Ok(Self { homes, ends: loci.iter().map(|locus| locus.span.end).collect(), loci, by_contig })
+        let (starts, ends) = loci.iter().map(|locus| (locus.span.start, locus.span.end)).unzip();
+        Ok(Self { homes, starts, ends, loci, by_contig })
     }
 
     #[inline]
@@ -78,10 +81,15 @@ impl Loci {
         self.homes[isoform].1 as usize
     }
 
+    #[inline]
+    pub fn end_of(&self, locus: usize) -> Position {
+        self.ends[locus]
+    }
+
     /// The locus that holds a position. `guess` is tried first: in sorted input it is the last answer.
     #[inline]
     pub fn find(&self, contig: usize, position: Position, guess: usize) -> Option<usize> {
-        self.find_next(contig, position, guess).filter(|&locus| self.loci[locus].span.start <= position)
+        self.find_next(contig, position, guess).filter(|&locus| self.starts[locus] <= position)
     }
 
     /// The contig's first locus that ends after a position.

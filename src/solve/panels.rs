@@ -26,8 +26,13 @@ impl Panels {
     pub(super) fn load(&mut self, problem: &Problem) {
         let Self { counts, ends, levels, weights, by_level, feeders } = self;
         let panels = problem.counts.len().div_ceil(HEIGHT);
-        (counts.clear(), ends.clear(), levels.clear(), weights.clear());
-        (counts.reserve(panels), ends.reserve(panels), levels.reserve(problem.members.len() / 3));
+        counts.clear();
+        ends.clear();
+        levels.clear();
+        weights.clear();
+        counts.reserve(panels);
+        ends.reserve(panels);
+        levels.reserve(problem.members.len() / 3);
         weights.reserve(levels.capacity());
         by_level.resize(problem.exposures.len(), Lanes::default());
         feeders.resize(problem.exposures.len().div_ceil(64), 0);
@@ -68,7 +73,8 @@ impl Panels {
                 let Some((home, level)) = home(level as usize) else { continue };
                 let part = &mut split[home];
                 if part.levels.is_empty() {
-                    (part.levels.reserve(self.levels.len() / parts), part.weights.reserve(self.levels.len() / parts));
+                    part.levels.reserve(self.levels.len() / parts);
+                    part.weights.reserve(self.levels.len() / parts);
                 }
                 if last_panels[home].replace(panel) == Some(panel) {
                     part.ends.pop();

@@ -101,3 +101,16 @@ impl Symmetric {
         DMatrix::from_fn(self.size, self.size, |row, column| self.at(row, column))
     }
 }
+
+/// Nothing unless the matrix is positive definite.
+pub fn inverse(matrix: &DMatrix<f64>) -> Option<DMatrix<f64>> {
+    let mut inverse = Symmetric::default();
+    let is_definite = super::dense::vectorised(
+        #[inline(always)]
+        || {
+            inverse.fill(matrix.nrows(), |row| (0..=row).map(move |column| matrix[(column, row)]));
+            inverse.invert()
+        },
+    );
+    is_definite.then(|| inverse.whole())
+}

@@ -114,6 +114,29 @@ fn assert_near(found: &[f64], expected: &[f64], tolerance: f64) {
 }
 
 #[test]
+fn exp_and_ln_have_nine_digits() {
+    let mut random = Random::seed_from_u64(5);
+    for _ in 0..100_000 {
+        let x = random.random_range(-700.0..700.0) * 10f64.powi(-random.random_range(0..12));
+        assert!((exp(x) / x.exp() - 1.0).abs() < 1e-9, "{x}");
+        assert!((ln(x.exp()) - x.exp().ln()).abs() <= 1e-9 * x.abs(), "{x}");
+    }
+    assert_eq!([exp(0.0), ln(1.0)], [1.0, 0.0]);
+    assert!(exp(f64::NEG_INFINITY) < 1e-300 && ln(0.0) < -700.0);
+}
+
+#[test]
+fn an_inverse_undoes_its_matrix() {
+    let mut random = Random::seed_from_u64(6);
+    for size in 1..20 {
+        let root = nalgebra::DMatrix::from_fn(size, size + 2, |_, _| random.random_range(-1.0..1.0));
+        let matrix = &root * root.transpose();
+        assert!((inverse(&matrix).unwrap() * &matrix).is_identity(1e-9));
+        assert!(inverse(&-matrix).is_none());
+    }
+}
+
+#[test]
 fn closed_forms() {
     assert_near(&solved(&problem(&[4.0, 2.0], &[(10.0, &[(0, 3.0)])])), &[2.5, 0.0], 1e-12);
     // A long isoform has exons of 100 and 50 nt; a short one has only the first.

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::deferred::Deferred;
-use super::fields::{Fields, Line, excerpt};
+use super::fields::{AFTER_END, Fields, Line, excerpt};
 use super::fragment_rows::FragmentText;
 use super::gene_rows::GeneRows;
 use super::isoform_rows::IsoformRows;
@@ -31,6 +31,14 @@ pub enum Row {
     End,
 }
 
+/// Whether other streams may have the same annotation, and whether one of them has been read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    Alone,
+    First,
+    Known,
+}
+
 #[derive(Default)]
 pub struct Block {
     /// The tidied text, without the `end` row and what follows it.
@@ -42,7 +50,7 @@ pub struct Block {
     pub isoforms: IsoformRows,
     /// In place of `isoforms`, where they may be known already.
     pub annotation: Deferred,
-    /// Of those rows, either way.
+    /// Of those rows, unless the stream is alone.
     pub annotation_hash: u64,
     pub genes: GeneRows,
     pub fragments: FragmentText,
@@ -56,7 +64,7 @@ pub struct Block {
 }
 
 impl Block {
-    pub fn parse(text: Vec<u8>, defers_isoforms: bool) -> Self {
+    pub fn parse(text: Vec<u8>, sharing: Sharing) -> Self {
         let mut text = super::text::tidied(text);
         let mut block = Self { unterminated: !text.ends_with(b"\n"), ..Self::default() };
         if block.unterminated {
@@ -64,7 +72,7 @@ impl Block {
         }
         let mut fields = Fields::new(&text);
         while fields.offset() < text.len() {
-            if let Err(error) = block.parse_row(&text, &mut fields, defers_isoforms) {
+            if let Err(error) = block.parse_row(&text, &mut fields, sharing) {
                 block.error = Some(error);
                 block.unterminated &= text[fields.offset()..].find_iter("\n").count() <= 1;
                 break;
@@ -77,13 +85,9 @@ impl Block {
         Self { text, ..block }
     }
 
-    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, defers_isoforms: bool) -> Result<()> {
+    fn parse_row(&mut self, text: &[u8], fields: &mut Fields, sharing: Sharing) -> Result<()> {
         let (start, line) = (fields.offset(), self.lines);
-        let kind = fields.bytes().trim_ascii();
-        if kind.starts_with(b"#") || kind.is_empty() && fields.is_done() {
-            fields.skip_row();
-            return Ok(());
-        }
+        let Some(kind) = fields.kind() else { return Ok(()) };
         self.first_row.get_or_insert_with(|| (line, first_word(kind) == b"nurd"));
         ensure!(self.end.is_none(), after_end(first_word(kind) == b"nurd"));
         match kind {
@@ -93,14 +97,14 @@ impl Block {
                 return Ok(());
             }
             b"isoform" | b"circular" => {
-                if defers_isoforms {
+                if sharing == Sharing::Known {
                     fields.skip_row();
+                    self.annotation.add(line, start..fields.offset());
                 } else {
                     self.isoforms.parse_row(kind, line, fields)?;
                 }
-                self.annotation_hash = xxh3_64_with_seed(&text[start..fields.offset()], self.annotation_hash);
-                if defers_isoforms {
-                    self.annotation.add(line, start..fields.offset());
+                if sharing != Sharing::Alone {
+                    self.annotation_hash = xxh3_64_with_seed(&text[start..fields.offset()], self.annotation_hash);
                 }
                 return Ok(());
             }
@@ -124,7 +128,7 @@ impl Block {
 pub fn after_end(is_start: bool) -> &'static str {
     match is_start {
         true => "a second stream starts here; add streams up with nurd-merge",
-        false => "a row follows the `end` row, which must be the last",
+        false => AFTER_END,
     }
 }
 
@@ -132,9 +136,7 @@ pub fn after_end(is_start: bool) -> &'static str {
 fn parse_rare(kind: &[u8], fields: &mut Fields) -> Result<Option<Row>> {
     Ok(Some(match kind {
         b"nurd" => {
-            let version = fields.count("format version")?;
-            ensure!(version <= VERSION, "the stream has format version {version}, newer than this NURD's {VERSION}");
-            ensure!(version > 0, "there is no format version {version}");
+            fields.version("stream", VERSION)?;
             Row::Start
         }
         b"meta" => {

@@ -1,6 +1,6 @@
 //! Reads the columns of one row after another, in a single pass over the bytes.
 
-use anyhow::{Error, Result, anyhow};
+use anyhow::{Error, Result, anyhow, ensure};
 use bstr::ByteSlice;
 
 use crate::data::LARGEST_WEIGHT;
@@ -11,6 +11,8 @@ pub type Line = u32;
 
 /// Doubles, which awk and R compute in, hold whole numbers up to here.
 pub const LARGEST_COUNT: u64 = 1 << 53;
+
+pub const AFTER_END: &str = "a row follows the `end` row, which must be the last";
 
 pub const STRANDS: [(Strand, &str); 4] =
     [(Strand::Forward, "+"), (Strand::Reverse, "-"), (Strand::Unknown, "."), (Strand::Unknown, "?")];
@@ -58,6 +60,25 @@ impl<'a> Fields<'a> {
         let length = memchr::memchr2(b'\t', b'\n', rest).unwrap_or(0);
         self.pass(length);
         &rest[..length]
+    }
+
+    /// The first column. Nothing for a blank row or a comment, which is passed.
+    #[inline]
+    pub fn kind(&mut self) -> Option<&'a [u8]> {
+        let kind = self.bytes().trim_ascii();
+        if kind.starts_with(b"#") || kind.is_empty() && self.is_done() {
+            self.skip_row();
+            return None;
+        }
+        Some(kind)
+    }
+
+    /// Passes the format version of a stream or a pool.
+    pub fn version(&mut self, of: &str, newest: u64) -> Result<()> {
+        let version = self.count("format version")?;
+        ensure!(version <= newest, "the {of} has format version {version}, newer than this NURD's {newest}");
+        ensure!(version > 0, "there is no format version {version}");
+        Ok(())
     }
 
     /// Passes the next column if it is `expected`.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::fields::{Fields, Line, excerpt};
+use super::fields::{AFTER_END, Fields, Line, excerpt};
 use super::row_text::Text as RowText;
 use super::text::{Text, tidied};
 use crate::data::{Form, Pool, Usage};
@@ -26,9 +26,7 @@ impl PoolRow {
     pub fn parse(kind: &[u8], fields: &mut Fields) -> Result<Option<Self>> {
         Ok(Some(match kind {
             b"pool" => {
-                let version = fields.count("format version")?;
-                ensure!(version <= VERSION, "the pool has format version {version}, newer than this NURD's {VERSION}");
-                ensure!(version > 0, "there is no format version {version}");
+                fields.version("pool", VERSION)?;
                 Self::Start { annotation: fields.text("checksum")?.into(), samples: fields.count("number of samples")? }
             }
             b"usage" => {
@@ -76,13 +74,9 @@ impl PoolRows {
     }
 
     fn read_row(&mut self, line: Line, fields: &mut Fields, ended: &mut bool) -> Result<()> {
-        let kind = fields.bytes().trim_ascii();
-        if kind.starts_with(b"#") || kind.is_empty() && fields.is_done() {
-            fields.skip_row();
-            return Ok(());
-        }
+        let Some(kind) = fields.kind() else { return Ok(()) };
         ensure!(self.start.is_some() || kind == b"pool", NO_POOL);
-        ensure!(!*ended, "a row follows the `end` row, which must be the last");
+        ensure!(!*ended, AFTER_END);
         match PoolRow::parse(kind, fields)? {
             Some(row) => self.add(line, row)?,
             None if kind == b"end" => *ended = true,

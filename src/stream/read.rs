@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::assemble::Directory;
-use super::block::{Block, Row, after_end};
+use super::block::{Block, Row, Sharing, after_end};
 use super::contents::Stream;
 use super::deferred::Deferred;
 use super::fields::Line;
@@ -53,7 +53,8 @@ impl Reading<'_, '_> {
         let named = |error: anyhow::Error| error.context(name.clone());
         let blocks = 4 * rayon::current_num_threads();
         let mut text = Text::new(reader).map_err(named)?;
-        let is_known = self.known.is_some_and(|known| known.0.get().is_some());
+        let sharing =
+            self.known.map_or(Sharing::Alone, |known| known.0.get().map_or(Sharing::First, |_| Sharing::Known));
         let mut batch = text.batch(1).map_err(named)?;
         let (mut gathered, mut parsed, mut held) = (Gathered::default(), Vec::<Block>::new(), Vec::new());
         while !(batch.is_empty() && parsed.is_empty()) {
@@ -68,7 +69,7 @@ impl Reading<'_, '_> {
             };
             let next;
             (next, parsed) =
-                alongside(take_in, || batch.into_par_iter().map(|text| Block::parse(text, is_known)).collect());
+                alongside(take_in, || batch.into_par_iter().map(|text| Block::parse(text, sharing)).collect());
             batch = next?;
         }
         let skips_fragments = self.skips_fragments.is_some_and(|skips| skips(&gathered.stream));

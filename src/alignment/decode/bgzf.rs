@@ -1,8 +1,8 @@
 //! BGZF blocks. Reading and inflating are apart, so that a thread inflates what it will itself parse.
 
-use std::io::{BufRead, ErrorKind, Read};
+use std::io::{self, Cursor, ErrorKind, Read};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use libdeflater::{Decompressor, crc32};
 
 use crate::io::is_gzip;
@@ -20,7 +20,7 @@ pub fn could_start_block(bytes: &[u8]) -> bool {
 /// A run of blocks, still deflated.
 #[derive(Default)]
 pub struct Blocks {
-    /// Each block's deflated data and trailer.
+    /// As in the file.
     bytes: Vec<u8>,
     blocks: Vec<Block>,
 }
@@ -35,65 +35,78 @@ struct Block {
 pub enum Next {
     Blocks,
     Nothing,
-    /// A gzip member that starts with these bytes, and not as blocks usually do.
-    Member([u8; HEADER]),
+    /// A gzip member that does not start as blocks usually do.
+    Member,
 }
 
 /// Reads blocks, and checks that the last one is the empty block that marks a whole file.
 pub struct Reader<R> {
     input: R,
+    /// What was read past the last run.
+    ahead: Vec<u8>,
     after_empty_block: bool,
 }
 
-impl<R: BufRead> Reader<R> {
+impl<R: Read> Reader<R> {
     pub fn new(input: R) -> Self {
-        Self { input, after_empty_block: false }
+        Self { input, ahead: Vec::new(), after_empty_block: false }
     }
 
     /// Reads blocks that hold about `size` bytes.
     pub fn read(&mut self, size: usize, run: &mut Blocks) -> Result<Next> {
+        const CUT: &str = "the file is truncated: it is cut short inside a BGZF block";
         run.blocks.clear();
-        let (mut end, mut total) = (0, 0);
-        while total.max(end) < size {
-            if self.input.fill_buf()?.is_empty() {
-                ensure!(self.after_empty_block, "the file is truncated: it lacks the end-of-file (EOF) block");
-                return Ok(Next::Nothing);
+        run.bytes.resize(run.bytes.len().max(self.ahead.len()), 0);
+        run.bytes[..self.ahead.len()].copy_from_slice(&self.ahead);
+        let (mut end, mut filled, mut total) = (0, self.ahead.len(), 0);
+        let next = loop {
+            if total.max(end) >= size {
+                break Next::Blocks;
             }
-            let mut header = [0; HEADER];
-            read_part(&mut self.input, &mut header)?;
-            if is_gzip(&header) && !could_start_block(&header) {
-                return Ok(Next::Member(header));
+            if !self.fill(&mut run.bytes, &mut filled, end + HEADER)? {
+                ensure!(filled == end, CUT);
+                ensure!(self.after_empty_block, "the file is truncated: it lacks the end-of-file (EOF) block");
+                break Next::Nothing;
+            }
+            let header = &run.bytes[end..][..HEADER];
+            if is_gzip(header) && !could_start_block(header) {
+                break Next::Member;
             }
             let length = usize::from(u16::from_le_bytes([header[16], header[17]])) + 1;
             ensure!(
-                could_start_block(&header) && length >= HEADER + TRAILER,
+                could_start_block(header) && length >= HEADER + TRAILER,
                 "the file is corrupt: a BGZF block has a bad header"
             );
-            let start = end;
-            end += length - HEADER;
-            run.bytes.resize(run.bytes.len().max(end), 0);
-            read_part(&mut self.input, &mut run.bytes[start..end])?;
+            end += length;
+            ensure!(self.fill(&mut run.bytes, &mut filled, end)?, CUT);
             let word = |at: usize| u32::from_le_bytes(run.bytes[at..at + 4].try_into().unwrap());
             let block = Block { end, checksum: word(end - TRAILER), inflated: word(end - 4) as usize };
             ensure!(block.inflated <= LARGEST_BLOCK, "the file is corrupt: a BGZF block has a bad size");
             self.after_empty_block = block.inflated == 0;
             total += block.inflated;
             run.blocks.push(block);
-        }
-        Ok(Next::Blocks)
+        };
+        run.bytes[end..filled].clone_into(&mut self.ahead);
+        Ok(next)
     }
 
-    pub fn into_inner(self) -> R {
-        self.input
-    }
-}
-
-fn read_part(input: &mut impl Read, part: &mut [u8]) -> Result<()> {
-    match input.read_exact(part) {
-        Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
-            bail!("the file is truncated: it is cut short inside a BGZF block")
+    /// Reads straight into `bytes`, as a buffer would copy the whole file once more. False if it ends before `wanted`.
+    fn fill(&mut self, bytes: &mut Vec<u8>, filled: &mut usize, wanted: usize) -> io::Result<bool> {
+        while *filled < wanted {
+            bytes.resize(bytes.len().max(*filled + LARGEST_BLOCK), 0);
+            match self.input.read(&mut bytes[*filled..][..LARGEST_BLOCK]) {
+                Ok(0) => return Ok(false),
+                Ok(size) => *filled += size,
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
         }
-        outcome => Ok(outcome?),
+        Ok(true)
+    }
+
+    /// All that follows the last run.
+    pub fn into_rest(self) -> impl Read {
+        Cursor::new(self.ahead).chain(self.input)
     }
 }
 
@@ -110,7 +123,7 @@ impl Blocks {
     pub fn each(&self) -> impl Iterator<Item = Deflated<'_>> {
         let mut start = 0;
         self.blocks.iter().map(move |block| {
-            Deflated(block, &self.bytes[std::mem::replace(&mut start, block.end)..block.end - TRAILER])
+            Deflated(block, &self.bytes[std::mem::replace(&mut start, block.end) + HEADER..block.end - TRAILER])
         })
     }
 }

@@ -1,6 +1,6 @@
 //! A file's bytes in chunks, whether it is plain, gzip, BGZF or CRAM.
 
-use std::io::{self, BufRead, BufReader, Cursor, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::ops::Range;
 
 use anyhow::Result;
@@ -22,7 +22,7 @@ type Bytes = Box<dyn Read + Send>;
 
 pub enum Source {
     Plain(Bytes),
-    Bgzf(bgzf::Reader<BufReader<Bytes>>),
+    Bgzf(bgzf::Reader<Bytes>),
     Cram(cram::Reader<BufReader<Bytes>>),
 }
 
@@ -43,7 +43,7 @@ impl Source {
     pub fn new(input: Bytes) -> Result<Self> {
         let (start, input) = peek(input, bgzf::HEADER)?;
         Ok(if !start.is_empty() && bgzf::could_start_block(&start) {
-            Self::Bgzf(bgzf::Reader::new(BufReader::with_capacity(1 << 16, input)))
+            Self::Bgzf(bgzf::Reader::new(input))
         } else if cram::starts(&start) {
             Self::Cram(cram::Reader::new(BufReader::with_capacity(1 << 16, input))?)
         } else {
@@ -57,10 +57,10 @@ impl Source {
             Self::Bgzf(reader) => {
                 let next = reader.read(size, &mut chunk.deflated)?;
                 (chunk.is_last, chunk.is_deflated) = (matches!(next, Next::Nothing), true);
-                if let Next::Member(start) = next
+                if let Next::Member = next
                     && let Self::Bgzf(reader) = std::mem::replace(self, Self::Plain(Box::new(io::empty())))
                 {
-                    *self = Self::Plain(inflated(Box::new(Cursor::new(start).chain(reader.into_inner())))?);
+                    *self = Self::Plain(inflated(Box::new(reader.into_rest()))?);
                 }
             }
             Self::Cram(reader) => chunk.is_last = reader.read(&mut chunk.container)?,

@@ -185,6 +185,26 @@ impl Index {
         }
     }
 
+    /// The same for one position in each of several. Each step needs the one before, so it is taken for all at once.
+    pub fn fetch_at(places: &[(&Self, Position)]) {
+        const MOST_CANDIDATES: u32 = 64;
+        fn touch(words: impl Iterator<Item = u32>) {
+            black_box(words.fold(0, u32::wrapping_add));
+        }
+        touch(places.iter().map(|(index, _)| (index.starts.count() + index.facts.len() + index.isoforms.len()) as u32));
+        let starts = places.iter().map(|(index, _)| index.starts.as_numbers());
+        touch(starts.map(|starts| (0..8).fold(0, |all, part| all ^ starts[starts.len() * part / 8])));
+        let segments = Vec::from_iter(places.iter().map(|&(index, position)| (index, index.segment_of(position, 0))));
+        let windows = Vec::from_iter(segments.iter().map(|&(index, segment)| (index, index.facts[segment].window)));
+        let lists = windows.iter().map(|&(index, [from, to])| {
+            (index, &index.overlaps[from as usize..to.min(from + MOST_CANDIDATES) as usize])
+        });
+        touch(lists.clone().map(|(index, list)| list.first().unwrap_or(&0) ^ index.isoforms[0].0));
+        let mut exons: Vec<&Exon> = Vec::with_capacity(8 * places.len());
+        lists.for_each(|(index, list)| exons.extend(list.iter().map(|&exon| &index.exons[exon as usize])));
+        touch(exons.iter().map(|exon| exon.shift));
+    }
+
     /// Whether no exon or flank lies on a segment.
     pub fn is_bare(&self, segment: usize) -> bool {
         self.facts[segment].window[0] == self.facts[segment].window[1]

@@ -6,8 +6,8 @@ use std::ops::Range;
 use super::counter::ClassCounter;
 use super::crowds::{CROWD, Crowds};
 use super::fits::Fits;
-use super::index::{Course, Match};
-use super::site::{Exact, differ};
+use super::index::{Course, Index, Match};
+use super::site::{Exact, Summary, widest};
 use super::tables::{Ends, Unfit};
 use super::trim::{Trimmed, WIDE_TRIM};
 use crate::alignment::{Place, Read};
@@ -150,6 +150,13 @@ impl<'a> ClassWorker<'a> {
         fit
     }
 
+    /// Brings into the cache what fragments at these contigs and positions will need.
+    pub fn expect(&self, places: impl Iterator<Item = (usize, Position)>) {
+        let loci: Vec<_> =
+            places.filter_map(|(contig, at)| Some((self.counter.loci.find(contig, at, 0)?, at))).collect();
+        Index::fetch_at(&Vec::from_iter(loci.iter().map(|&(locus, at)| (self.counter.index(locus), at))));
+    }
+
     fn fit(&mut self, place: &Place) -> Fit {
         match self.fit_as_given(place) {
             Fit::Nothing => self.fit_snapped(place).map_or(Fit::Nothing, |fit| fit.min(Fit::Nothing)),
@@ -202,7 +209,7 @@ impl<'a> ClassWorker<'a> {
                 .map_or(Fit::Intergenic, |_| Fit::Nothing);
         };
         self.last_locus = locus;
-        if ends[Side::Right] >= loci.loci[locus].span.end {
+        if ends[Side::Right] >= loci.end_of(locus) {
             return Fit::Nothing;
         }
         let index = self.counter.index(locus);
@@ -210,7 +217,13 @@ impl<'a> ClassWorker<'a> {
         self.last_segments = segments;
         let first = self.matches.len();
         let (segment, mate) = (segments[Side::Left], right.as_ref());
-        let mut add = |course: Course| self.matches.extend(course.fit(ends, mate.is_some()));
+        let mut summary = Summary::EMPTY;
+        let mut add = |course: Course| {
+            if let Some(fit) = course.fit(ends, mate.is_some()) {
+                summary.add(&fit);
+                self.matches.push(fit);
+            }
+        };
         match index.candidates(segment) {
             ..CROWD => index.each_course(segment, &left, mate, add),
             _ => self.crowds.courses(locus, index, segment, &left, mate).iter().for_each(|&course| add(course)),
@@ -233,6 +246,7 @@ impl<'a> ClassWorker<'a> {
             unspliced,
             ends,
             segments: segments.map(|segment| index.segment(segment)),
+            summary,
         };
         let first_cells = segments.map(|segment| index.first_cell(segment));
         let (gc, bases) = place.mate.map_or((0, 0), |mate| (mate.gc, mate.bases));
@@ -263,17 +277,17 @@ impl<'a> ClassWorker<'a> {
             let gc_percent = (100 * gc + bases / 2).checked_div(bases).unwrap_or(0) as u8;
             self.held.ends.push(Ends { cells, direction: exact.direction, gc_percent });
         }
-        let [first, others @ ..] = &self.matches[..] else {
+        let Some(first) = self.matches.first() else {
             let (middle, index) = (middle(exact.ends, exact.direction), self.counter.index(locus));
             let window =
                 index.segment(index.segment_of(middle, self.last_segments[Side::Left])).windows().around(middle);
             return self.held.unfit.push(Unfit { window: window.start, direction: exact.direction, unspliced: true });
         };
-        if exact.seen == Seen::Both && others.iter().all(|other| other.length == first.length) {
-            self.totals.lengths[first.length as usize] += 1;
+        if exact.seen == Seen::Both {
+            self.totals.lengths[first.length as usize] += u64::from(exact.summary.lengths == [first.length; 2]);
         }
         Fits::encode(None, self.matches.iter().map(|fit| fit.isoform), &mut self.held.fits);
-        let site = exact.site(&self.matches, differ(exact.lengths(&self.matches)), false);
+        let site = exact.site(&self.matches, exact.lengths(), false);
         self.held.classes.push((site.key(), self.held.fits.len()));
         self.held.introns.extend(self.introns[introns.clone()].iter().copied());
     }
@@ -304,10 +318,10 @@ impl<'a> ClassWorker<'a> {
         self.make_room(self.fittings.iter().fold(usize::MAX, |first, fitting| first.min(fitting.locus)));
         let matches = |fitting: usize| &self.matches[self.fittings[fitting].matches.clone()];
         let isoforms = |fitting: usize| matches(fitting).iter().map(|fit| fit.isoform);
-        let lengths_differ = differ(self.fittings.iter().zip(0..).flat_map(|(it, at)| it.exact.lengths(matches(at))));
+        let lengths = self.fittings.iter().map(|it| it.exact.lengths()).fold(Summary::EMPTY.lengths, widest);
         self.sites.clear();
         self.sites.extend(
-            self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths_differ, true).key(), at)),
+            self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths, true).key(), at)),
         );
         self.sites.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| isoforms(a.1).cmp(isoforms(b.1))));
         for (rank, &(site, fitting)) in self.sites.iter().enumerate() {

@@ -59,8 +59,9 @@ impl<'a> Library<'a> {
         fragment_length: Option<f64>,
         learned: &mut Learned,
     ) -> Self {
-        let protocol = Protocol::new(genes, counts, fragment_length, learned);
-        let shares = Shares::new(genes, counts, &protocol);
+        let (mut shares, protocol) =
+            rayon::join(|| Shares::even(counts), || Protocol::new(genes, counts, fragment_length, learned));
+        shares.settle(genes, counts, &protocol);
         let (clusters, cluster_of) = link(counts, &shares);
         Self { genes, loci: &counts.loci, counts, pool, protocol, shares, clusters, cluster_of }
     }

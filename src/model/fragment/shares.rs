@@ -66,7 +66,8 @@ pub struct Shares<'a> {
 }
 
 impl<'a> Shares<'a> {
-    pub fn new(genes: &Genes, counts: &'a FragmentCounts, protocol: &Protocol) -> Self {
+    /// Each class is split evenly, until [`Self::settle`].
+    pub fn even(counts: &'a FragmentCounts) -> Self {
         let loci = &counts.loci;
         let locus_of = |home: usize, (site, isoforms): ClassPlace| {
             let find = || loci.find(site.contig as usize, site.position(), home).expect("the reader saw to it");
@@ -96,9 +97,7 @@ impl<'a> Shares<'a> {
                 classes.push(SharedClass { count, places: first..places.len() as u32 });
             }
         }
-        let mut shares = Self { classes, places, guests, starts };
-        shares.settle(genes, counts, protocol);
-        shares
+        Self { classes, places, guests, starts }
     }
 
     /// In the order of their classes.
@@ -118,7 +117,7 @@ impl<'a> Shares<'a> {
         &self.places[class.places.start as usize..class.places.end as usize]
     }
 
-    fn settle(&mut self, genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) {
+    pub fn settle(&mut self, genes: &Genes, counts: &FragmentCounts, protocol: &Protocol) {
         let touched = (0..counts.by_locus.len()).into_par_iter().filter(|&locus| !self.guests(locus).is_empty());
         let mut loci: Vec<Lumped> = touched.map(|locus| Lumped::new(genes, counts, protocol, self, locus)).collect();
         for &(place, row) in loci.iter().flat_map(|lumped| &lumped.shared) {

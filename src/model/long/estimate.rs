@@ -1,6 +1,5 @@
 //! With the global curve held: each gene's decay, and each isoform's estimate.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
@@ -91,16 +90,13 @@ impl<'a> Fitter<'a> {
         let (spread, prior) = Default::default();
         let mut fitter = Self { library, curves: Curves::new(global), spread, prior };
         fitter.spread = learned.get_or_learn(|| fitter.learn_spread());
-        let fresh = LazyCell::new(|| {
+        let learn = || {
             let sample = library.sample().into_par_iter();
             Posterior::learn_prior(&mut Vec::from_par_iter(
                 sample.map(|it| fitter.maximise(it, Local::Fitted).posterior(library.genes, library.pool)),
             ))
-        });
-        let mut prior: Prior = learned.get_or_learn(|| *fresh);
-        if library.pool.is_some() {
-            prior = prior.trusting(learned, || *fresh);
-        }
+        };
+        let prior = Prior::get_or_learn(learned, library.pool.is_some(), |prior| prior, learn);
         Self { prior, ..fitter }
     }
 

@@ -1,7 +1,8 @@
 //! What the counts say of one expected count, all others summed out, and what follows from that and a prior.
 
 use nalgebra::Vector3;
-use wide::{f32x4, f64x4};
+
+use crate::solve::{exp, ln, vectorised};
 
 /// A slab is integrated this many scales to either side.
 const SLAB_REACH: f64 = 7.0;
@@ -95,13 +96,15 @@ impl Marginal {
         (1..POINTS).for_each(|point| points[point] = points[point - 1] * ratio);
         points[POINTS] = 0.5 * low;
         let mut values = points;
-        for values in values.as_chunks_mut::<4>().0 {
-            let x = f64x4::from_array(*values);
-            let logs = ((x + offset) * top.recip()).ln() * power - (x - peak) * rate;
-            // Only the logarithms cancel, and so need double precision.
-            let logs = f32x4::from_array(logs.to_array().map(|log| log as f32));
-            *values = logs.min(f32x4::splat(50.0)).exp().to_array().map(f64::from);
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for x in &mut values {
+                    let log = power * ln((*x + offset) * top.recip()) - rate * (*x - peak);
+                    *x = exp(if log < 50.0 { log } else { 50.0 });
+                }
+            },
+        );
         let [values @ .., below, at_zero] = values;
         Grid {
             low: low.ln(),
@@ -166,15 +169,15 @@ impl Grid {
     }
 
     /// The posterior mass that a slab has below the grid, and in each interval.
+    #[inline(always)]
     pub fn masses(&self, slab: Slab) -> (f64, [f64; POINTS]) {
-        let mut odds = ((slab.median.ln() - self.low) / slab.scale).clamp(-30.0, 300.0).exp();
+        let mut odds = [((slab.median.ln() - self.low) / slab.scale).clamp(-30.0, 300.0).exp(); POINTS + 1];
         let ratio = (-self.step / slab.scale).exp();
-        let below = slab.weight * self.below / (1.0 + odds);
-        let masses = std::array::from_fn(|point| {
-            let before = odds;
-            odds *= ratio;
-            slab.weight * self.values[point] * before * (1.0 - ratio) / ((1.0 + before) * (1.0 + odds))
-        });
-        (below, masses)
+        (0..POINTS).for_each(|point| odds[point + 1] = odds[point] * ratio);
+        let (mut masses, scale) = (self.values, slab.weight * (1.0 - ratio));
+        for point in 0..POINTS {
+            masses[point] *= scale * odds[point] / ((1.0 + odds[point]) * (1.0 + odds[point + 1]));
+        }
+        (slab.weight * self.below / (1.0 + odds[0]), masses)
     }
 }

@@ -1,5 +1,6 @@
 //! What a level is likely to be before its own counts are seen.
 
+use std::cell::LazyCell;
 use std::f64::consts::PI;
 
 use rayon::prelude::*;
@@ -38,7 +39,7 @@ pub struct Prior {
     /// The chances that an expressed isoform uses an early end of each kind.
     novel_end: f64,
     borrowed_end: f64,
-    /// Not among its fields: see [`Self::trusting`].
+    /// Not among its fields: see [`Self::get_or_learn`].
     trust: Trust,
 }
 
@@ -114,9 +115,20 @@ impl Prior {
         }
     }
 
-    /// With the trust in a pool that `learned` holds, or else that of the prior which `learn` gives.
-    pub fn trusting(self, learned: &mut Learned, learn: impl FnOnce() -> Self) -> Self {
-        Self { trust: learned.get_or_learn(|| learn().trust), ..self }
+    /// What `learned` holds of a value that has a prior `within` it. The rest is learned, with the trust in a pool if
+    /// the library `has_pool`.
+    pub fn get_or_learn<T: Learnable + Copy>(
+        learned: &mut Learned,
+        has_pool: bool,
+        within: fn(&mut T) -> &mut Self,
+        learn: impl FnOnce() -> T,
+    ) -> T {
+        let fresh = LazyCell::new(learn);
+        let mut value = learned.get_or_learn(|| *fresh);
+        if has_pool {
+            within(&mut value).trust = learned.get_or_learn(|| within(&mut { *fresh }).trust);
+        }
+        value
     }
 
     pub fn is_pooled(&self) -> bool {

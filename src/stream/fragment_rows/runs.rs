@@ -64,7 +64,9 @@ impl<'a> Runs<'a> {
     #[inline]
     pub fn locus_of(&self, site: &Site, isoforms: &[u32], home: Option<usize>) -> Result<usize> {
         let locus = self.loci.find(site.contig as usize, site.position(), home.unwrap_or(self.locus));
-        let ends_inside = |&it: &usize| site.ends[Side::Right].is_none_or(|end| self.loci.loci[it].span.contains(end));
+        let ends_inside = |&it: &usize| {
+            site.ends[Side::Right].is_none_or(|end| self.loci.find(site.contig as usize, end, it) == Some(it))
+        };
         locus
             .filter(|locus| ends_inside(locus) && (isoforms.is_empty() || home == Some(*locus)))
             .ok_or_else(|| self.misplaced(site, isoforms))

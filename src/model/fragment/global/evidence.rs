@@ -114,19 +114,16 @@ impl Findings {
 
     /// Adds an isoform to the regression, with a free level of its own.
     fn add_body(&mut self, profile: &Profile, track: &Track, seen_ends: f64, round: Round) {
-        let (mut total, mut points) = (Ends::default(), 0.0);
-        for (.., point) in profile.filled() {
-            total += point.ends;
-            points += 1.0;
-        }
+        let (filled, mut total) = (profile.filled(), Ends::default());
+        filled.iter().for_each(|(.., point)| total += point.ends);
         if total.expected < 1.0 {
             return;
         }
         let (length, level) = (f64::from(track.length), total.observed / total.expected);
-        let tells_gc = total.expected >= DENSE_FOR_GC * points;
+        let tells_gc = total.expected >= DENSE_FOR_GC * filled.len() as f64;
         let (mut score, mut sums) = (DVector::zeros(VALUES), DVector::zeros(VALUES));
-        let (mut tenths, mut terms) = ([Ends::default(); 10], Vec::with_capacity(2 * profile.points.len()));
-        for (distance, end, point) in profile.filled() {
+        let (mut tenths, mut terms) = ([Ends::default(); 10], Vec::with_capacity(filled.len()));
+        for (distance, end, point) in filled {
             let ends = round.tables.typical_ends(length as f32, end, distance).map(f64::from);
             let (middle, trim) = (0.5 * ends.sum(), f64::from(TRIM));
             let features = [
@@ -163,14 +160,20 @@ impl Findings {
 
         let information = self.smooth.information.as_mut_slice();
         for (mean, features) in terms {
-            for &(column, left) in features.as_flattened() {
-                let (column, scale) = (&mut information[column * VALUES..][..VALUES], trust * mean * left);
-                features.as_flattened().iter().for_each(|&(row, right)| column[row] += scale * right);
+            // The values ascend, so this fills the lower triangle.
+            for (axis, own) in features.iter().enumerate() {
+                for &(column, left) in own {
+                    let (column, scale) = (&mut information[column * VALUES..][..VALUES], trust * mean * left);
+                    for &[(row, low), (_, high)] in &features[axis..] {
+                        let pair = column[row..].first_chunk_mut().expect("it has the next knot");
+                        *pair = [pair[0] + scale * low, pair[1] + scale * high];
+                    }
+                }
             }
         }
-        self.smooth.information.ger(-trust / total.observed.max(1e-9), &sums, &sums, 1.0);
+        self.smooth.information.syger(-trust / total.observed.max(1e-9), &sums, &sums, 1.0);
         self.smooth.isoforms += 1;
         self.smooth.score.axpy(trust, &score, 1.0);
-        self.smooth.scatter.ger(trust * trust, &score, &score, 1.0);
+        self.smooth.scatter.syger(trust * trust, &score, &score, 1.0);
     }
 }

@@ -91,10 +91,14 @@ impl Profile {
     }
 
     /// The points that expect any ends: their distance from the isoform's 3' end, and which end they hold.
-    pub fn filled(&self) -> impl Iterator<Item = (f32, End, Point)> + Clone {
-        let points = self.points.iter().zip(0u32..).flat_map(|(points, index)| {
-            End::BOTH.map(|end| (((index as f32 + 0.5) * POINT as f32 - FLANK as f32).max(0.0), end, points[end]))
-        });
-        points.filter(|(.., point)| point.ends.expected > 0.0)
+    pub fn filled(&self) -> Vec<(f32, End, Point)> {
+        let mut filled = Vec::with_capacity(2 * self.points.len());
+        for (points, index) in self.points.iter().zip(0u32..) {
+            let distance = ((index as f32 + 0.5) * POINT as f32 - FLANK as f32).max(0.0);
+            for end in End::BOTH.into_iter().filter(|&end| points[end].ends.expected > 0.0) {
+                filled.push((distance, end, points[end]));
+            }
+        }
+        filled
     }
 }

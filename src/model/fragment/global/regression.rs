@@ -8,6 +8,7 @@ use nalgebra::{DMatrix, DVector};
 
 use crate::data::Axis;
 use crate::model::assumptions::global::{COMPLEXITY_PENALTY, FEW_ISOFORMS};
+use crate::solve::inverse;
 
 /// An axis of the regression, and where its values start among all.
 #[derive(Clone, Copy)]
@@ -67,11 +68,14 @@ impl Default for Evidence {
 }
 
 impl Evidence {
+    /// Of the other's matrices, only the lower triangles count.
     pub fn add(&mut self, other: &Self) {
         self.score += &other.score;
         self.information += &other.information;
         self.scatter += &other.scatter;
         self.isoforms += other.isoforms;
+        self.information.fill_upper_triangle_with_lower_triangle();
+        self.scatter.fill_upper_triangle_with_lower_triangle();
     }
 }
 
@@ -154,8 +158,7 @@ impl Regression {
                     .clone()
                     .for_each(|shape| prior[(shape, shape)] += if *axis == unused { RIGID } else { precision });
             }
-            let factor = (information + &prior).cholesky()?;
-            let covariance = factor.inverse();
+            let covariance = inverse(&(information + &prior))?;
             let best = &covariance * pull;
             let explained = covariance.component_mul(information).row_sum();
             for ((_, group), precision) in self.groups.iter().zip(&mut precisions) {
@@ -171,9 +174,10 @@ impl Regression {
                     held += rise.transpose() * rise * RIGID;
                 }
             }
-            fit = Some((prior, factor, best));
+            fit = Some((prior, best));
         }
-        let (prior, factor, best) = fit?;
+        let (prior, best) = fit?;
+        let factor = (information + &prior).cholesky()?;
         Some((0.5 * (prior.cholesky()?.ln_determinant() - factor.ln_determinant() + pull.dot(&best)), best))
     }
 }
@@ -182,7 +186,7 @@ impl Regression {
 /// discounted, so it may be somewhat below 1.
 fn dispersion(evidence: &Evidence) -> f64 {
     let ridged = &evidence.information + DMatrix::identity(VALUES, VALUES);
-    let Some(inverse) = ridged.cholesky().map(|factor| factor.inverse()) else { return 1.0 };
+    let Some(inverse) = inverse(&ridged) else { return 1.0 };
     // What all isoforms agree on is signal.
     let scatter = &evidence.scatter - &evidence.score * evidence.score.transpose() / (evidence.isoforms + 1) as f64;
     (inverse.dot(&scatter) / inverse.dot(&evidence.information).max(1e-9)).max(0.5)

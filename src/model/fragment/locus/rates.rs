@@ -27,6 +27,16 @@ pub struct Rates<'a> {
     /// Per step: that, times the summed weight of the other ends that a fragment ending there can have.
     pub marginal: ByEnd<Vec<f32>>,
     partners: ByEnd<Vec<f32>>,
+    /// Per track, until a weight changes.
+    convolved: Vec<Option<Convolved>>,
+}
+
+#[derive(Clone, Copy)]
+struct Convolved {
+    tilt: f64,
+    /// The effective length, and the length floor that may be added to it.
+    length: f64,
+    floor: f64,
 }
 
 impl<'a> Rates<'a> {
@@ -44,6 +54,7 @@ impl<'a> Rates<'a> {
             smooth: by_step(),
             marginal: by_step(),
             partners: ByEnd::default(),
+            convolved: vec![None; layout.molecules.tracks.len()],
             layout,
         };
         rates.set_global(tables);
@@ -52,6 +63,7 @@ impl<'a> Rates<'a> {
 
     /// Like any change to `local` or `tilts`, this takes effect in [`Self::effective_lengths`].
     pub fn set_global(&mut self, tables: &Tables) {
+        self.convolved.fill(None);
         let Layout { molecules, cells, .. } = &self.layout;
         for track in molecules.tracks.iter().filter(|track| !track.steps.is_empty()) {
             let (tips, extent) = (tables.tips(track.strand), track.extent());
@@ -82,15 +94,27 @@ impl<'a> Rates<'a> {
 
     /// Works out the effective lengths of the `wanted` molecules. `floor` is the share of the length floor to add.
     pub fn effective_lengths(&mut self, tables: &Tables, wanted: &[bool], floor: f64, lengths: &mut [f64]) {
+        let mut has_changed = false;
         for (weights, (by_gc, local)) in self.cell_weights.iter_mut().zip(self.by_gc.iter().zip(&self.local)) {
-            *weights = by_gc.zip(*local, |by_gc, local| by_gc * local);
+            let product = by_gc.zip(*local, |by_gc, local| by_gc * local);
+            has_changed |= std::mem::replace(weights, product) != product;
+        }
+        if has_changed {
+            self.convolved.fill(None);
         }
         for (molecule, length) in lengths.iter_mut().enumerate().filter(|(molecule, _)| wanted[*molecule]) {
             let total = match self.layout.molecules.background(molecule) {
-                None => vectorised(
-                    #[inline(always)]
-                    || self.convolve(molecule, tables, floor),
-                ),
+                None => {
+                    let known = self.convolved[molecule].filter(|known| known.tilt == self.tilts[molecule]);
+                    let convolved = known.unwrap_or_else(|| {
+                        vectorised(
+                            #[inline(always)]
+                            || self.convolve(molecule, tables),
+                        )
+                    });
+                    self.convolved[molecule] = Some(convolved);
+                    convolved.length + floor * convolved.floor
+                }
                 Some(background) => {
                     let mut ends = 0.0;
                     self.background_ends(background, |_, by_side| ends += f64::from(by_side.sum()));
@@ -101,9 +125,9 @@ impl<'a> Rates<'a> {
         }
     }
 
-    /// Fills in a track's part of `smooth` and `marginal`, and returns its effective length.
+    /// Fills in a track's part of `smooth` and `marginal`.
     #[inline(always)]
-    fn convolve(&mut self, index: usize, tables: &Tables, floor: f64) -> f64 {
+    fn convolve(&mut self, index: usize, tables: &Tables) -> Convolved {
         let track = &self.layout.molecules.tracks[index];
         let (sides, steps) = (ByEnd::from_fn(|end| track.strand.side(end)), track.steps.len());
         let mut smooth = self.smooth.each_mut().zip(self.global.each_ref(), |smooth, global| {
@@ -156,13 +180,13 @@ impl<'a> Rates<'a> {
         multiply(of_five, smooth[End::Five]);
         multiply(of_three, smooth[End::Three]);
         let at_middle = smooth[End::Five][steps / 2] * smooth[End::Three][steps / 2];
-        let floor = floor * f64::from(at_middle) * tables.length_floor(track.length);
+        let floor = f64::from(at_middle) * tables.length_floor(track.length);
         if !paired {
             total = 0.0;
             self.track_ends(index, |_, _, ends| total += ends.sum());
             total /= self.protocol.seen_ends() as f32;
         }
-        f64::from(total) + floor
+        Convolved { tilt: self.tilts[index], length: total.into(), floor }
     }
 
     /// Gives each piece of a track, with its masses, its expected sequenced ends at level 1.

@@ -1,6 +1,5 @@
 //! Brings a cluster to the maximum of its likelihood, and learns from a sample of them what levels to expect.
 
-use std::cell::LazyCell;
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
@@ -61,11 +60,12 @@ impl<'a> Fitter<'a> {
         let tables = Tables::new(global, &library.protocol);
         let spread = learned.get_or_learn(|| learn_spread(library, &tables));
         let fitter = Self { library, tables, spread, levels: Levels::default(), silent: OnceLock::new() };
-        let fresh = LazyCell::new(|| fitter.learn_levels());
-        let mut levels: Levels = learned.get_or_learn(|| *fresh);
-        if library.pool.is_some() {
-            levels.prior = levels.prior.trusting(learned, || fresh.prior);
-        }
+        let levels = Prior::get_or_learn(
+            learned,
+            library.pool.is_some(),
+            |it: &mut Levels| &mut it.prior,
+            || fitter.learn_levels(),
+        );
         Self { levels, ..fitter }
     }
 
