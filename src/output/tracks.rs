@@ -2,6 +2,8 @@
 
 use std::io::{self, Write};
 
+use rayon::prelude::*;
+
 use crate::data::Depth;
 use crate::io::write_chunks;
 use crate::reference::{Genes, Position, Span};
@@ -15,18 +17,22 @@ pub const TRACKS: [Track; 2] =
     [Track { name: "observed", depth: |it| it.observed }, Track { name: "fitted", depth: |it| it.fitted }];
 
 /// Sorts as bedGraphToBigWig asks, and brings what lies past a circular contig's end back to its start.
-pub fn arranged(genes: &Genes, depths: Vec<(usize, Depth)>) -> Vec<(usize, Depth)> {
-    let wrapped = depths.into_iter().flat_map(|(contig, depth)| {
-        let (Span { start, end }, length) = (depth.span, genes.circular.get(&contig).copied().unwrap_or(u32::MAX));
-        let before = Span { start, end: end.min(Position(length)) };
+pub fn arranged(genes: &Genes, mut depths: Vec<(usize, Depth)>) -> Vec<(usize, Depth)> {
+    let mut wrapped = Vec::new();
+    depths.retain_mut(|(contig, depth)| {
+        let (Span { start, end }, length) = (depth.span, genes.circular.get(contig).copied().unwrap_or(u32::MAX));
         let after = Span { start: start.saturating_sub(length), end: end.saturating_sub(length) };
-        [before, after]
-            .into_iter()
-            .filter(|span| span.start < span.end)
-            .map(move |span| (contig, Depth { span, ..depth }))
+        wrapped.extend((after.start < after.end).then_some((*contig, Depth { span: after, ..*depth })));
+        depth.span.end = end.min(Position(length));
+        start < depth.span.end
     });
-    let mut depths: Vec<_> = wrapped.collect();
-    depths.sort_by_key(|(contig, depth)| (&genes.contigs[*contig], depth.span));
+    depths.append(&mut wrapped);
+    let mut by_name = Vec::from_iter(0..genes.contigs.len());
+    by_name.sort_unstable_by_key(|&contig| &genes.contigs[contig]);
+    let mut ranks = vec![0; by_name.len()];
+    by_name.into_iter().enumerate().for_each(|(rank, contig)| ranks[contig] = rank);
+    depths
+        .par_sort_unstable_by_key(|(contig, it)| (ranks[*contig], it.span, it.observed.to_bits(), it.fitted.to_bits()));
     depths.dedup_by(|next, kept| next.0 == kept.0 && next.1.span.start < kept.1.span.end);
     depths
 }

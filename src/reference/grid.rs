@@ -22,7 +22,7 @@ const STRETCH: u32 = 512;
 const WINDOW: u32 = 512;
 /// A single read's chance depends on the room that it leaves its fragment, counted in these steps up to a limit.
 const ROOM_STEP: i32 = 48;
-const AMPLE_ROOM: i32 = 16 * ROOM_STEP;
+pub const AMPLE_ROOM: i32 = 16 * ROOM_STEP;
 
 /// The steps in which the ends of long reads are counted.
 pub mod long {

@@ -103,10 +103,9 @@ impl Columns {
 #[inline(always)]
 fn scattered(panel: usize) -> Lanes {
     let mut factors = Lanes::default();
-    for lane in 0..HEIGHT {
+    for (lane, factor) in factors.0.iter_mut().enumerate() {
         let row = (panel * HEIGHT + lane + 1) as u32;
-        factors.0[lane] =
-            ((row.wrapping_mul(0x9E37_79B9).rotate_left(15).wrapping_mul(0x85EB_CA6B) >> 1) as i32).into();
+        *factor = ((row.wrapping_mul(0x9E37_79B9).rotate_left(15).wrapping_mul(0x85EB_CA6B) >> 1) as i32).into();
     }
     factors
 }

@@ -15,11 +15,8 @@ pub struct Sum([f64; 4]);
 
 impl Lanes {
     #[inline(always)]
-    pub fn map(mut self, change: impl Fn(f64) -> f64) -> Self {
-        for lane in 0..HEIGHT {
-            self.0[lane] = change(self.0[lane]);
-        }
-        self
+    pub fn map(self, change: impl Fn(f64) -> f64) -> Self {
+        self.zip(self, |value, _| change(value))
     }
 
     #[inline(always)]

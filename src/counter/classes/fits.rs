@@ -22,7 +22,11 @@ pub struct Fits {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Isoforms<'a>(&'a [[u32; 2]]);
 
-impl Isoforms<'_> {
+impl<'a> Isoforms<'a> {
+    pub fn new(encoded: &'a [u32]) -> Self {
+        Self(encoded.as_chunks().0)
+    }
+
     #[inline]
     pub fn iter(self) -> impl Iterator<Item = u32> {
         self.0.iter().flat_map(|&[base, mask]| {
@@ -49,12 +53,14 @@ fn at(words: &[u32], start: u32) -> &[u32] {
 }
 
 impl Fits {
-    /// Appends a place: its site unless it is a class's first, and its ascending [`Isoforms`].
+    /// Appends the site of a place that is not a class's first. Its isoforms follow.
+    pub fn encode_site(key: u128, words: &mut Vec<u32>) {
+        words.extend([96, 64, 32, 0].map(|shift| (key >> shift) as u32));
+    }
+
+    /// Appends a place's ascending [`Isoforms`].
     #[inline]
-    pub fn encode(site: Option<u128>, mut isoforms: impl Iterator<Item = u32>, words: &mut Vec<u32>) {
-        if let Some(key) = site {
-            words.extend([96, 64, 32, 0].map(|shift| (key >> shift) as u32));
-        }
+    pub fn encode(mut isoforms: impl Iterator<Item = u32>, words: &mut Vec<u32>) {
         let [mut base, mut mask] = isoforms.next().map_or([0, 0], |first| [first, 1]);
         for isoform in isoforms {
             if isoform - base >= u32::BITS {
@@ -92,7 +98,7 @@ impl Fits {
                 Some(Site::from_key(rest.split_off(..4)?.iter().fold(0, |key, &word| key << 32 | u128::from(word))))
             })?;
             let pairs = 1 + rest.iter().step_by(2).position(|base| base & LAST != 0)?;
-            Some((site, Isoforms(rest.split_off(..2 * pairs)?.as_chunks().0)))
+            Some((site, Isoforms::new(rest.split_off(..2 * pairs)?)))
         })
     }
 }

@@ -21,7 +21,7 @@ struct Exon {
     isoform: u32,
 }
 
-/// How a fragment lies on an isoform that it fits.
+/// How a fragment lies on an isoform.
 #[derive(Clone, Copy)]
 pub struct Match {
     pub isoform: u32,
@@ -42,14 +42,27 @@ pub struct Course {
 }
 
 impl Course {
-    /// Nothing for a fragment that lies in a flank alone, or a pair that is too long.
     #[inline(always)]
-    pub fn fit(self, ends: BySide<Position>, is_pair: bool) -> Option<Match> {
+    pub fn at(self, ends: BySide<Position>) -> Match {
         let Self { isoform, size, strand, shifts } = self;
         let [from, to] = ends.zip(shifts, |end, shift| end.0.wrapping_sub(shift) as i32).into_array();
         let (trim, length) = (TRIM as i32, to - from + 1 + 2 * TRIM as i32);
-        let fits = from < size && to >= 0 && (length < LONGEST_FRAGMENT as i32 || !is_pair);
-        fits.then_some(Match { isoform, strand, to_tip: BySide::new(from - trim, size - 1 - to - trim), length })
+        Match { isoform, strand, to_tip: BySide::new(from - trim, size - 1 - to - trim), length }
+    }
+}
+
+impl Match {
+    /// It fits unless one is negative: it would lie in either flank alone, or be a pair that is too long.
+    #[inline(always)]
+    pub fn margins(&self, is_pair: bool) -> [i32; 3] {
+        let [left, right] = self.to_tip.map(|to_tip| to_tip + self.length - 1 - TRIM as i32).into_array();
+        [left, right, if is_pair { LONGEST_FRAGMENT as i32 - 1 - self.length } else { 0 }]
+    }
+
+    #[inline(always)]
+    pub fn fits(&self, is_pair: bool) -> bool {
+        let [left, right, length] = self.margins(is_pair);
+        left | right | length >= 0
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::counter::ClassCounter;
 use super::crowds::{CROWD, Crowds};
-use super::fits::Fits;
+use super::fits::{Fits, Isoforms};
 use super::index::{Course, Index, Match};
 use super::site::{Exact, Summary, widest};
 use super::tables::{Ends, Unfit};
@@ -38,12 +38,24 @@ struct Fitting {
     exact: Exact,
     /// The first cell of each end's segment.
     first_cells: BySide<u32>,
-    /// Its parts of the worker's matches and introns.
+    /// Its parts of the worker's lists.
     matches: Range<usize>,
+    crowded: Range<usize>,
     introns: Range<usize>,
     /// G and C bases, and all bases.
     gc: u32,
     bases: u32,
+}
+
+impl Fitting {
+    /// Appends its isoforms, given the worker's lists.
+    #[inline(always)]
+    fn encode(&self, matches: &[Match], crowded: &[u32], words: &mut Vec<u32>) {
+        match self.crowded.is_empty() {
+            true => Fits::encode(matches[self.matches.clone()].iter().map(|fit| fit.isoform), words),
+            false => words.extend_from_slice(&crowded[self.crowded.clone()]),
+        }
+    }
 }
 
 /// A place's reads without their outer bases.
@@ -73,9 +85,12 @@ pub struct ClassWorker<'a> {
     fittings: Vec<Fitting>,
     matches: Vec<Match>,
     crowds: Crowds,
+    /// The encoded isoforms of places in a crowd, whose matches are only a few that stand for all.
+    crowded: Vec<u32>,
     introns: Vec<Span>,
-    /// Site keys, with indices into `fittings`.
-    sites: Vec<(u128, usize)>,
+    /// Of a multi-mapped fragment: site keys, each with its encoded isoforms in `words`.
+    sites: Vec<(u128, Range<usize>)>,
+    words: Vec<u32>,
     held: Held,
     fetched_locus: usize,
     totals: FragmentTotals,
@@ -127,8 +142,10 @@ impl<'a> ClassWorker<'a> {
             fittings: Vec::new(),
             matches: Vec::new(),
             crowds: Crowds::default(),
+            crowded: Vec::new(),
             introns: Vec::new(),
             sites: Vec::new(),
+            words: Vec::new(),
             held: Held::default(),
             fetched_locus: 0,
             totals: FragmentTotals { lengths: vec![0; LONGEST_FRAGMENT], without_bases: 0 },
@@ -139,6 +156,7 @@ impl<'a> ClassWorker<'a> {
     pub fn add(&mut self, places: &[Place]) -> Fit {
         self.fittings.clear();
         self.matches.clear();
+        self.crowded.clear();
         self.introns.clear();
         let fit = places.iter().map(|place| self.fit(place)).min().unwrap_or(Fit::Intergenic);
         match (&self.fittings[..], places) {
@@ -217,16 +235,20 @@ impl<'a> ClassWorker<'a> {
         self.last_segments = segments;
         let first = self.matches.len();
         let (segment, mate) = (segments[Side::Left], right.as_ref());
-        let mut summary = Summary::EMPTY;
+        let (mut summary, first_word) = (Summary::EMPTY, self.crowded.len());
         let mut add = |course: Course| {
-            if let Some(fit) = course.fit(ends, mate.is_some()) {
+            let fit = course.at(ends);
+            if fit.fits(mate.is_some()) {
                 summary.add(&fit);
                 self.matches.push(fit);
             }
         };
-        match index.candidates(segment) {
-            ..CROWD => index.each_course(segment, &left, mate, add),
-            _ => self.crowds.courses(locus, index, segment, &left, mate).iter().for_each(|&course| add(course)),
+        if index.candidates(segment) < CROWD {
+            index.each_course(segment, &left, mate, add);
+        } else {
+            let (deputies, isoforms) = self.crowds.find((locus, index, segment), (&left, mate), ends);
+            deputies.iter().for_each(|&course| add(course));
+            self.crowded.extend_from_slice(isoforms);
         }
 
         let (matches, unspliced) = (first..self.matches.len(), outline.is_unspliced());
@@ -257,6 +279,7 @@ impl<'a> ClassWorker<'a> {
             exact,
             first_cells,
             matches,
+            crowded: first_word..self.crowded.len(),
             introns: first..self.introns.len(),
             gc,
             bases,
@@ -286,7 +309,7 @@ impl<'a> ClassWorker<'a> {
         if exact.seen == Seen::Both {
             self.totals.lengths[first.length as usize] += u64::from(exact.summary.lengths == [first.length; 2]);
         }
-        Fits::encode(None, self.matches.iter().map(|fit| fit.isoform), &mut self.held.fits);
+        self.fittings[0].encode(&self.matches, &self.crowded, &mut self.held.fits);
         let site = exact.site(&self.matches, exact.lengths(), false);
         self.held.classes.push((site.key(), self.held.fits.len()));
         self.held.introns.extend(self.introns[introns.clone()].iter().copied());
@@ -316,16 +339,22 @@ impl<'a> ClassWorker<'a> {
 
     fn add_multi_mapped(&mut self) {
         self.make_room(self.fittings.iter().fold(usize::MAX, |first, fitting| first.min(fitting.locus)));
-        let matches = |fitting: usize| &self.matches[self.fittings[fitting].matches.clone()];
-        let isoforms = |fitting: usize| matches(fitting).iter().map(|fit| fit.isoform);
         let lengths = self.fittings.iter().map(|it| it.exact.lengths()).fold(Summary::EMPTY.lengths, widest);
+        let words = &mut self.words;
+        words.clear();
         self.sites.clear();
-        self.sites.extend(
-            self.fittings.iter().zip(0..).map(|(it, at)| (it.exact.site(matches(at), lengths, true).key(), at)),
-        );
-        self.sites.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| isoforms(a.1).cmp(isoforms(b.1))));
-        for (rank, &(site, fitting)) in self.sites.iter().enumerate() {
-            Fits::encode((rank > 0).then_some(site), isoforms(fitting), &mut self.held.fits);
+        for fitting in &self.fittings {
+            let (site, first) =
+                (fitting.exact.site(&self.matches[fitting.matches.clone()], lengths, true), words.len());
+            fitting.encode(&self.matches, &self.crowded, words);
+            self.sites.push((site.key(), first..words.len()));
+        }
+        self.sites.sort_unstable_by_key(|(site, isoforms)| (*site, Isoforms::new(&words[isoforms.clone()])));
+        for (rank, (site, isoforms)) in self.sites.iter().enumerate() {
+            if rank > 0 {
+                Fits::encode_site(*site, &mut self.held.fits);
+            }
+            self.held.fits.extend_from_slice(&words[isoforms.clone()]);
         }
         self.held.classes.push((self.sites[0].0, self.held.fits.len()));
     }
