@@ -1,8 +1,9 @@
-//! Streams that released versions wrote, beside the tables that those gave for them. They must open for ever.
+//! Streams and pools that released versions wrote, beside the tables that those gave for them. They must open for ever.
 
 use crate::support::{Folder, column, rows};
 
 const VERSION_1: &str = "\"$NURD\"/tests/released/stream-1";
+const VERSION_2: &str = "\"$NURD\"/tests/released/stream-2";
 
 #[test]
 fn the_papers_models_give_the_released_tables() {
@@ -50,5 +51,30 @@ fn released_curves_are_used_as_they_stand() {
     for kind in ["gbc", "lbc"] {
         let flattened = format!("awk -v OFS='\t' '$1 == \"{kind}\" {{ $NF = 1 }} 1' old | nurd-solve");
         assert_ne!(folder.output(&flattened), folder.output("nurd-solve old"), "{kind}");
+    }
+}
+
+#[test]
+fn version_2_is_read_and_written_again_byte_for_byte() {
+    for name in ["pairs", "long"] {
+        Folder::new().output(&format!("gzip -dc {VERSION_2}/{name}.nurd.gz > old; nurd-merge old | cmp - old"));
+    }
+}
+
+#[test]
+fn version_2_and_its_pool_give_about_the_released_counts() {
+    let (folder, pool) = (Folder::new(), "--pool \"$NURD\"/tests/released/pool-1/study.pool");
+    let counts = |script: String| column(&folder.output(&script), "expected_count");
+    let moved = |stream: &str, options: &str, table: &str| {
+        let now = counts(format!("nurd-solve {options} {VERSION_2}/{stream}.nurd.gz"));
+        let then = counts(format!("cat {VERSION_2}/{table}.tsv"));
+        assert!(now.keys().eq(then.keys()));
+        now.values().zip(then.values()).map(|(now, then)| (now - then).abs()).sum::<f64>() / then.values().sum::<f64>()
+    };
+    let cases =
+        [("pairs", "", "pairs"), ("long", "", "long"), ("pairs.pooled", "", "pooled"), ("pairs", pool, "pooled")];
+    let alone = moved("pairs", "", "pooled");
+    for (stream, options, table) in cases {
+        assert!(moved(stream, options, table) < 0.25 * alone, "{stream} {options}");
     }
 }

@@ -85,6 +85,8 @@ impl Findings {
                 self.add_body(&profile, track, fit.rates.protocol.seen_ends(), round);
             }
         }
+        self.smooth.information.fill_upper_triangle_with_lower_triangle();
+        self.smooth.scatter.fill_upper_triangle_with_lower_triangle();
         // Cells are too wide for the tips, so the ends there are counted from the classes.
         for (&row, (count, members, weights)) in fit.sources.iter().zip(fit.problem.rows()) {
             let scale = count / mean(members, weights, &fit.levels);
@@ -112,7 +114,7 @@ impl Findings {
         }
     }
 
-    /// Adds an isoform to the regression, with a free level of its own.
+    /// Adds an isoform to the regression, with a free level of its own. It leaves the upper triangles behind.
     fn add_body(&mut self, profile: &Profile, track: &Track, seen_ends: f64, round: Round) {
         let (filled, mut total) = (profile.filled(), Ends::default());
         filled.iter().for_each(|(.., point)| total += point.ends);

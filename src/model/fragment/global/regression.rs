@@ -68,14 +68,11 @@ impl Default for Evidence {
 }
 
 impl Evidence {
-    /// Of the other's matrices, only the lower triangles count.
     pub fn add(&mut self, other: &Self) {
         self.score += &other.score;
         self.information += &other.information;
         self.scatter += &other.scatter;
         self.isoforms += other.isoforms;
-        self.information.fill_upper_triangle_with_lower_triangle();
-        self.scatter.fill_upper_triangle_with_lower_triangle();
     }
 }
 
