@@ -8,10 +8,12 @@ mod contigs;
 mod decode;
 mod fragment;
 mod pairing;
+mod parcel;
 mod record;
 
 pub use contigs::{Contig, Contigs, FileContig};
 pub use decode::{AlignmentFile, Batch, Decoder, Genome, LONGEST_READ, Reading, Survey};
 pub use fragment::{Fragment, Place, Read, Rejection};
 pub use pairing::{Assembler, Leftovers, Waiting, with_places};
+pub use parcel::Parcel;
 pub use record::Record;

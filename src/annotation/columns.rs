@@ -3,6 +3,7 @@
 use anyhow::{Result, anyhow, ensure};
 
 use super::limits::MAX_POSITION;
+use crate::io::Tabbed;
 use crate::reference::{Position, Strand};
 
 /// The lines of a text, with their ends.
@@ -19,23 +20,27 @@ pub fn record(line: &[u8]) -> Option<&[u8]> {
 }
 
 /// Takes columns off the front of a line.
-pub struct Columns<'a>(pub Option<&'a [u8]>);
+pub struct Columns<'a>(Tabbed<'a>);
 
 impl<'a> Columns<'a> {
+    #[inline(always)]
     pub fn of(line: &'a [u8]) -> Self {
-        Self(Some(line))
+        Self(Tabbed::new(line))
+    }
+
+    /// All further columns as they stand, if there are any.
+    #[inline(always)]
+    pub fn rest(&self) -> Option<&'a [u8]> {
+        self.0.rest()
     }
 }
 
 impl<'a> Iterator for Columns<'a> {
     type Item = &'a [u8];
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<&'a [u8]> {
-        let rest = self.0?;
-        let tab = rest.iter().position(|&byte| byte == b'\t');
-        self.0 = tab.map(|tab| &rest[tab + 1..]);
-        Some(unquoted(&rest[..tab.unwrap_or(rest.len())]))
+        self.rest().map(|_| unquoted(self.0.field()))
     }
 }
 
@@ -49,7 +54,7 @@ pub fn unquoted(cell: &[u8]) -> &[u8] {
 }
 
 /// A whole number, also as R (`1e+05`) and pandas (`100.0`) write it. A spreadsheet's `1.23E+08` has lost digits.
-#[inline]
+#[inline(always)]
 pub fn integer(cell: &[u8]) -> Option<u64> {
     let digit = |sum: u64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0'));
     let digits = if (1..19).contains(&cell.len()) { cell.iter().try_fold(0, digit) } else { None };
@@ -60,7 +65,7 @@ pub fn integer(cell: &[u8]) -> Option<u64> {
 }
 
 /// Nothing for a cell that is no number; an error for a number past the limit.
-#[inline]
+#[inline(always)]
 pub fn position(cell: &[u8]) -> Result<Option<Position>> {
     integer(cell).map(within_limit).transpose()
 }

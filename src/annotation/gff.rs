@@ -95,7 +95,7 @@ impl Parser {
             return if is_fasta(text) { Ok(()) } else { Err(columns::too_few(text, "GTF or GFF3", 9)) };
         };
         let Some(kind) = ontology::kind(feature) else { return Ok(()) };
-        let column = attributes::unwrapped(rest.0.unwrap_or_default());
+        let column = attributes::unwrapped(rest.rest().unwrap_or_default());
         let mut part = located(kind, parts.lines, contig, [start, end], strand)?;
         let is_on_contig = parts.names[self.owners.contig].as_bytes() == contig;
         if kind.declares() || !is_on_contig || self.prefix.is_empty() || !column.starts_with(&self.prefix) {

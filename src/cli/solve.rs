@@ -90,10 +90,11 @@ pub fn solve(command: &str, arguments: &Arguments, outputs: &Outputs) -> Result<
     let global = analysis.global();
     let (solver, learned) = analysis.solver(&global);
     let mut solution = analysis.solve(&*solver, analysis.local(), None, extras);
-    let table =
-        Table::new(&stream.genes, stream.order(), &solution.estimates, solver.library_size(&solution.estimates));
-    let notes =
-        [analysis.notes.clone(), analysis.findings(&global), vec![total(&stream, &solution.estimates)]].concat();
+    let (size, estimates) = (solver.library_size(&solution.estimates), &solution.estimates);
+    let (table, notes) = rayon::join(
+        || Table::new(&stream.genes, stream.order(), estimates, size),
+        || [analysis.notes.clone(), analysis.findings(&global), vec![total(&stream, estimates)]].concat(),
+    );
     notes
         .iter()
         .chain(&stranger(&learned))

@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 
 use anyhow::{Result, bail};
 
-use super::backlog::{self, Backlog, Layer};
+use super::backlog::{self, Backlog};
 use super::classes::{ClassWorker, Fit};
 use super::contig_names::ContigMatcher;
 use super::exons::ExonWorker;
@@ -65,6 +65,14 @@ impl Classifier<'_> {
     }
 }
 
+/// A few fragments, with where each one's records end.
+#[derive(Default)]
+struct Scattered {
+    ends: Vec<usize>,
+    records: Vec<Record>,
+    blocks: Vec<Span>,
+}
+
 pub struct Worker<'a> {
     /// The annotation's contig for each of the file's.
     contigs: Vec<Option<usize>>,
@@ -107,34 +115,35 @@ impl<'a> Worker<'a> {
     /// Most have places all over the genome, which no order would bring together.
     pub fn finish(mut self, job: &Job, settle: impl FnOnce(Count) -> Result<()>) -> Findings {
         const AT_ONCE: usize = 32;
-        let mut layer = Layer::default();
+        let mut scattered = Scattered::default();
         let settled = job.matcher.update(&mut self.contigs).and_then(|()| {
             settle(&mut |records, blocks| {
-                layer.push(records, blocks);
-                if layer.fragments().len() == AT_ONCE {
-                    self.count_scattered(&mut layer);
+                scattered.records.extend(records.iter().map(|record| record.moved(blocks, &mut scattered.blocks)));
+                scattered.ends.push(scattered.records.len());
+                if scattered.ends.len() == AT_ONCE {
+                    self.count_scattered(&mut scattered);
                 }
             })
         });
         settled.unwrap_or_else(|error| job.started.file.fail(error));
-        self.count_scattered(&mut layer);
+        self.count_scattered(&mut scattered);
         self.findings
     }
 
-    fn count_scattered(&mut self, layer: &mut Layer) {
+    fn count_scattered(&mut self, Scattered { ends, records, blocks }: &mut Scattered) {
         if let Some(Classifier::Short(worker)) = &self.classes {
-            let reads = layer.records.iter().map(|record| (record, record.read(&layer.blocks)));
+            let reads = records.iter().map(|record| (record, record.read(blocks)));
             let lefts = reads.filter(|(record, read)| !(record.has_mate() & read.reverse));
             worker.expect(lefts.filter_map(|(it, read)| Some((self.contigs[it.contig.index()]?, read.span().start))));
         }
-        layer
-            .fragments()
-            .for_each(|(_, records)| self.add(&layer.records[records.0 as usize..records.1 as usize], &layer.blocks));
-        layer.clear();
+        let mut start = 0;
+        ends.drain(..).for_each(|end| self.add(&records[std::mem::replace(&mut start, end)..end], blocks));
+        records.clear();
+        blocks.clear();
     }
 
     /// Counts fragments of any thread's. Without a header, that may have met contigs that this one has not.
-    fn counter(&mut self, job: &Job) -> impl FnMut(&[Record], &[Span]) {
+    fn counter(&mut self, job: &Job) -> impl FnMut(&[&Record], &[Span]) {
         move |records, blocks| {
             if records.iter().any(|record| record.contig.index() >= self.contigs.len())
                 && let Err(error) = job.matcher.update(&mut self.contigs)

@@ -31,6 +31,12 @@ impl<'a> Tabbed<'a> {
         self.line.get(std::mem::replace(&mut self.start, end + 1)..end).unwrap_or_default()
     }
 
+    /// The fields that are left, if there are any.
+    #[inline(always)]
+    pub fn rest(&self) -> Option<&'a [u8]> {
+        self.line.get(self.start..)
+    }
+
     /// Whether nothing is left of the line.
     #[inline(always)]
     pub fn is_done(&self) -> bool {

@@ -2,10 +2,13 @@
 
 use std::ops::{Add, AddAssign, Sub};
 
+use bytemuck::{Pod, Zeroable};
+
 use super::pairs::{Direction, End, Opposites, Sense, Side};
 
 /// A 0-based position on a contig. Adding a length gives a position, and two positions differ by a length.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Position(pub u32);
 
 impl Position {
@@ -62,7 +65,8 @@ impl Sub for Position {
 pub struct Offset(pub u32);
 
 /// A half-open stretch of a contig.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(C)]
 pub struct Span {
     pub start: Position,
     pub end: Position,

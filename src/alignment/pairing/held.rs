@@ -76,8 +76,7 @@ impl Held {
 
     fn write(&self, Pile { records, blocks }: &Pile) -> Option<Run> {
         let file = self.file.get_or_init(|| tempfile::tempfile().ok()).as_ref()?;
-        let mut bytes: Vec<u8> = cast_slice(records).to_vec();
-        blocks.iter().for_each(|block| bytes.extend_from_slice(cast_slice(&[block.start.0, block.end.0])));
+        let bytes: Vec<u8> = [cast_slice(records), cast_slice(blocks)].concat();
         let offset = self.file_size.fetch_add(bytes.len() as u64, Relaxed);
         file.write_all_at(&bytes, offset).ok()?;
         Some(Run { offset, records: records.len(), blocks: blocks.len() })
@@ -88,12 +87,13 @@ impl Held {
         let Shard { mut pile, written } = std::mem::take(&mut *self.shards[shard].lock().unwrap());
         let Some(Some(file)) = self.file.get() else { return Ok(pile) };
         for run in written {
-            let (mut records, mut borders) = (vec![Record::zeroed(); run.records], vec![[0u32; 2]; run.blocks]);
-            file.read_exact_at(cast_slice_mut(&mut records), run.offset)?;
-            file.read_exact_at(cast_slice_mut(&mut borders), run.offset + size_of_val(&records[..]) as u64)?;
-            let before = pile.blocks.len() as u32;
-            pile.records.extend(records.iter().map(|it| Record { first_block: before + it.first_block, ..*it }));
-            pile.blocks.extend(borders.iter().map(|&[start, end]| Span::new(start, end)));
+            let (first, before) = (pile.records.len(), pile.blocks.len());
+            pile.records.resize(first + run.records, Record::zeroed());
+            pile.blocks.resize(before + run.blocks, Span::zeroed());
+            let records = &mut pile.records[first..];
+            file.read_exact_at(cast_slice_mut(records), run.offset)?;
+            file.read_exact_at(cast_slice_mut(&mut pile.blocks[before..]), run.offset + size_of_val(records) as u64)?;
+            records.iter_mut().for_each(|record| record.first_block += before as u32);
         }
         Ok(pile)
     }

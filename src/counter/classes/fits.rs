@@ -73,8 +73,7 @@ impl Fits {
     }
 
     /// The same number for the same encoded places.
-    #[inline]
-    pub fn intern(&mut self, encoded: &[u32]) -> u32 {
+    fn intern(&mut self, encoded: &[u32]) -> u32 {
         let (words, hash) = (&mut self.words, FxBuildHasher.hash_one(encoded));
         if let Some(&start) = self.starts.find(hash, |&start| at(words, start).iter().eq(encoded)) {
             return start;
@@ -100,5 +99,27 @@ impl Fits {
             let pairs = 1 + rest.iter().step_by(2).position(|base| base & LAST != 0)?;
             Some((site, Isoforms::new(rest.split_off(..2 * pairs)?)))
         })
+    }
+}
+
+/// One thread's numbers for short lists of isoforms, which most fragments have. The isoforms tell their locus.
+pub struct Recent(Box<[([u32; 2], u32); 256]>);
+
+impl Default for Recent {
+    fn default() -> Self {
+        Self(Box::new([([0; 2], 0); _]))
+    }
+}
+
+impl Recent {
+    /// As [`Fits::intern`]. The first place must fit an isoform, if it is the only one.
+    #[inline(always)]
+    pub fn intern(&mut self, fits: &mut Fits, encoded: &[u32]) -> u32 {
+        let &[base, mask] = encoded else { return fits.intern(encoded) };
+        let (known, number) = &mut self.0[((base.rotate_left(16) ^ mask).wrapping_mul(0x9e37_79b9) >> 24) as usize];
+        if *known != [base, mask] {
+            (*known, *number) = ([base, mask], fits.intern(encoded));
+        }
+        *number
     }
 }

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::fits::Fits;
+use super::fits::{Fits, Recent};
 use crate::data::{Cell, FewEnds, Junction, LocusCounts, Site, Window};
 use crate::reference::grid::Segment;
 use crate::reference::{BySide, Direction, Opposites, Position, Side, Span};
@@ -103,8 +103,8 @@ impl Tables {
 
     /// Counts a fragment, given the key of its first site and the rest as [`Fits::encode`] gives it.
     #[inline]
-    pub fn add_class(&mut self, site: u128, fits: &[u32]) {
-        let key = Class(site << Class::SITE_SHIFT | u128::from(self.fits.intern(fits)) << u8::BITS);
+    pub fn add_class(&mut self, site: u128, fits: &[u32], recent: &mut Recent) {
+        let key = Class(site << Class::SITE_SHIFT | u128::from(recent.intern(&mut self.fits, fits)) << u8::BITS);
         let hash = |class: &Class| FxBuildHasher.hash_one(class.uncounted());
         let class = self.classes.entry(hash(&key), |class| class.uncounted() == key, hash).or_insert(key).into_mut();
         class.0 += 1;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::counter::ClassCounter;
 use super::crowds::{CROWD, Crowds};
-use super::fits::{Fits, Isoforms};
+use super::fits::{Fits, Isoforms, Recent};
 use super::index::{Course, Index, Match};
 use super::site::{Exact, Summary, widest};
 use super::tables::{Ends, Unfit};
@@ -92,6 +92,7 @@ pub struct ClassWorker<'a> {
     sites: Vec<(u128, Range<usize>)>,
     words: Vec<u32>,
     held: Held,
+    recent: Recent,
     fetched_locus: usize,
     totals: FragmentTotals,
 }
@@ -147,6 +148,7 @@ impl<'a> ClassWorker<'a> {
             sites: Vec::new(),
             words: Vec::new(),
             held: Held::default(),
+            recent: Recent::default(),
             fetched_locus: 0,
             totals: FragmentTotals { lengths: vec![0; LONGEST_FRAGMENT], without_bases: 0 },
         }
@@ -383,7 +385,7 @@ impl<'a> ClassWorker<'a> {
             ends.drain(..).for_each(|ends| tables.add_ends(ends));
             let mut start = 0;
             for (site, end) in classes.drain(..) {
-                tables.add_class(site, &fits[std::mem::replace(&mut start, end)..end]);
+                tables.add_class(site, &fits[std::mem::replace(&mut start, end)..end], &mut self.recent);
             }
             unfit.chunk_by(|a, b| a == b).for_each(|same| tables.add_unfit(same[0], same.len()));
             introns.chunk_by(|a, b| a == b).for_each(|same| tables.add_junction(same[0], same.len()));

@@ -41,7 +41,10 @@ impl Fitter<'_> {
         let solved: Vec<_> =
             clusters.map(|(cluster, _)| (cluster, self.estimate_cluster(cluster, local, extras))).collect();
         let blank = Estimate { effective_length: 1.0, ..Estimate::default() };
-        let mut solution = Solution { estimates: vec![blank; library.genes.isoforms.len()], ..Solution::default() };
+        let mut solution = Solution {
+            estimates: vec![blank; if extras.shares { 0 } else { library.genes.isoforms.len() }],
+            ..Solution::default()
+        };
         solution.fates.resize(if extras.fates { library.genes.genes.len() } else { 0 }, GeneFates::default());
         for (cluster, Part { estimates, fates, depths, shares }) in solved {
             library
@@ -76,12 +79,12 @@ impl Fitter<'_> {
             replicates: vec![0.0; extras.replicates].into(),
             ..Estimate::default()
         };
-        let mut part = Part { estimates: self.library.isoforms(cluster).map(blank).collect(), ..Part::default() };
+        let mut part = Part::default();
+        if !extras.shares {
+            part.estimates = self.library.isoforms(cluster).map(blank).collect();
+        }
         if cluster.fragments > 0.0 || extras.fates || extras.depths {
             self.fill_in(self.solve(cluster, local, extras.fates), extras, &mut part);
-        }
-        if extras.shares {
-            return Part { estimates: Vec::new(), ..part };
         }
         for (estimate, isoform) in part.estimates.iter_mut().zip(self.library.isoforms(cluster)) {
             if estimate.count == 0.0 {
