@@ -21,7 +21,12 @@ pub fn main(name: &str, help: &str, run: impl FnOnce(lexopt::Parser) -> Result<(
     } else {
         run(lexopt::Parser::from_env())
     };
-    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    let Err(error) = outcome else {
+        // An exit closes the pipe only after it has given all memory back, and the next stage waits for that.
+        #[cfg(target_os = "linux")]
+        let _ = io::stdout().flush().and_then(|()| Ok(rustix::stdio::dup2_stdout(std::fs::File::open("/dev/null")?)?));
+        return ExitCode::SUCCESS;
+    };
     if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) {
         return ExitCode::SUCCESS;
     }

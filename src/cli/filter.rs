@@ -51,7 +51,7 @@ pub fn fit(command: &str, arguments: &Arguments, curves: Curves) -> Result<()> {
         rows.end()
     };
     write().context(CANNOT_WRITE)?;
-    // The next stage waits for this one's exit, which frees memory faster than dropping does.
+    // Exiting frees memory faster than dropping does.
     std::mem::forget((analysis, local));
     std::mem::forget(stream);
     Ok(())

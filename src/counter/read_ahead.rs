@@ -12,9 +12,8 @@ use crate::alignment::{AlignmentFile, Batch, Decoder, Reading, Survey};
 use crate::data::RecordFate;
 use crate::io::Input;
 
-/// At about 50 bytes each. A command upstream sets the pace of the whole run, so it should wait as little as may be.
-const MOST_RECORDS: u64 = 250_000;
-const MOST_PIPED_RECORDS: u64 = 1_500_000;
+/// At about 50 bytes each, in memory that the counts take over.
+const MOST_RECORDS: u64 = 1_500_000;
 
 /// Its thread is not scoped: an error in the annotation must not wait for an aligner upstream to say something.
 pub struct ReadAhead {
@@ -33,10 +32,9 @@ impl ReadAhead {
     pub fn start(input: Input, reading: Reading, threads: usize) -> Self {
         let stop = Arc::new(AtomicBool::new(false));
         let stopped = stop.clone();
-        let most = if input.is_stdin() { MOST_PIPED_RECORDS } else { MOST_RECORDS };
         let thread = thread::spawn(move || {
             let started = Started { file: AlignmentFile::open(input, reading)?, batches: Mutex::default() };
-            thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped, most)))));
+            thread::scope(|scope| (0..threads).for_each(|_| drop(scope.spawn(|| started.fill(&stopped)))));
             Ok(started)
         });
         Self { stop, thread }
@@ -49,12 +47,12 @@ impl ReadAhead {
 }
 
 impl Started {
-    fn fill(&self, stop: &AtomicBool, most: u64) {
+    fn fill(&self, stop: &AtomicBool) {
         let (mut decoder, mut batch) = (Decoder::default(), Batch::default());
         while !stop.load(Relaxed) && self.file.read(&mut decoder, &mut batch) {
-            let mut batches = self.batches.lock().unwrap();
-            batches.push_back(batch.clone());
-            if batches.iter().flat_map(|batch| batch.tally).sum::<u64>() + batches.len() as u64 >= most {
+            let (copy, mut batches) = (batch.clone(), self.batches.lock().unwrap());
+            batches.push_back(copy);
+            if batches.iter().flat_map(|batch| batch.tally).sum::<u64>() + batches.len() as u64 >= MOST_RECORDS {
                 break;
             }
         }

@@ -15,10 +15,6 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn is_stdin(&self) -> bool {
-        self.name == STDIN
-    }
-
     /// Opens a file, or stdin for `-`. A terminal is refused, so that a bare command does not seem to hang.
     pub fn open(path: &Path) -> Result<Self> {
         if path != Path::new("-") {

@@ -156,19 +156,30 @@ impl Genes {
 
     /// The papers' exons of a gene: its exonic bases, cut wherever one of its isoforms has a border. Ascending.
     pub fn exon_parts(&self, gene: &Gene) -> Vec<Span> {
-        let exons = gene.isoforms.iter().flat_map(|&isoform| &self.isoforms[isoform].exons);
+        let mut parts = Vec::with_capacity(self.isoforms[gene.isoforms[0]].exons.len() + 3 * (gene.isoforms.len() - 1));
+        self.cut_at_borders(gene.isoforms.iter().copied(), |part, exonic| parts.extend(exonic.then_some(part)));
+        parts
+    }
+
+    /// Shows `visit` each stretch between two neighbouring exon borders of some isoforms, and whether it is exonic.
+    pub fn cut_at_borders(&self, isoforms: impl Iterator<Item = usize> + Clone, mut visit: impl FnMut(Span, bool)) {
+        let lists = isoforms.map(|isoform| &self.isoforms[isoform].exons);
         // Position and whether an exon starts there, in one integer: those sort much faster than pairs.
-        let mut borders = Vec::with_capacity(2 * exons.clone().count());
-        exons.for_each(|exon| borders.extend([u64::from(exon.start.0) << 1 | 1, u64::from(exon.end.0) << 1]));
+        let mut borders = vec![[0; 2]; lists.clone().map(|exons| exons.len()).sum()];
+        // Most exons are those of an isoform before, and need not be sorted again.
+        let (mut recent, mut kept) = ([Span::default(); 128], 0);
+        for &exon in lists.flatten() {
+            borders[kept] = [u64::from(exon.start.0) << 1 | 1, u64::from(exon.end.0) << 1];
+            kept += usize::from(std::mem::replace(&mut recent[exon.end.0 as usize % 128], exon) != exon);
+        }
+        let (borders, mut depth) = (borders[..kept].as_flattened_mut(), 0);
         borders.sort_unstable();
-        let (mut parts, mut depth) = (Vec::new(), 0);
         for pair in borders.windows(2) {
-            depth += if pair[0] & 1 == 1 { 1 } else { -1 };
+            depth += 2 * (pair[0] & 1) as i32 - 1;
             let part = Span::new((pair[0] >> 1) as u32, (pair[1] >> 1) as u32);
-            if depth > 0 && part.start < part.end {
-                parts.push(part);
+            if part.start < part.end {
+                visit(part, depth > 0);
             }
         }
-        parts
     }
 }

@@ -123,16 +123,16 @@ pub struct Primary {
 impl Locus {
     /// They tile the locus.
     pub fn segments(&self, genes: &Genes) -> Vec<Segment> {
-        let exons = self.isoforms.iter().flat_map(|&isoform| &genes.isoforms[isoform as usize].exons);
-        let mut borders: Vec<(Position, i32)> = exons.flat_map(|exon| [(exon.start, 1), (exon.end, -1)]).collect();
-        borders.extend([(self.span.start, 0), (self.span.end, 0)]);
-        borders.sort_unstable_by_key(|border| border.0);
-        let mut depth = 0;
-        let segments = borders.windows(2).map(|pair| {
-            depth += pair[0].1;
-            Segment { span: Span { start: pair[0].0, end: pair[1].0 }, exonic: depth > 0 }
+        let (mut segments, mut reached) = (Vec::with_capacity(16 + 4 * self.isoforms.len()), self.span.start);
+        genes.cut_at_borders(self.isoforms.iter().map(|&isoform| isoform as usize), |span, exonic| {
+            if reached < span.start {
+                segments.push(Segment { span: Span { start: reached, end: span.start }, exonic: false });
+            }
+            segments.push(Segment { span, exonic });
+            reached = span.end;
         });
-        segments.filter(|segment| segment.span.length() > 0).collect()
+        segments.push(Segment { span: Span { start: reached, end: self.span.end }, exonic: false });
+        segments
     }
 
     /// One for each gene that has a spliced isoform here, by ascending start.

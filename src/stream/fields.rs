@@ -197,7 +197,7 @@ pub fn digits(bytes: &[u8]) -> (u64, usize) {
     (value, length)
 }
 
-/// Takes the first item off a list such as `12-15,19`, as its first and last number.
+/// Takes the first item off a list such as `12-15,19-20`, as its first and last number.
 #[inline(always)]
 pub fn take_range(list: &mut &[u8]) -> Option<(u32, u32)> {
     let take = |list: &mut &[u8]| {
@@ -206,11 +206,8 @@ pub fn take_range(list: &mut &[u8]) -> Option<(u32, u32)> {
         u32::try_from(value).ok().filter(|&value| value > 0 && length <= 10)
     };
     let first = take(list)?;
-    let mut last = first;
-    if let [b'-', rest @ ..] = *list {
-        *list = rest;
-        last = take(list)?;
-    }
+    *list = list.strip_prefix(b"-")?;
+    let last = take(list)?;
     if !list.is_empty() {
         *list = list.strip_prefix(b",")?;
     }

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Result, bail, ensure};
 use bstr::ByteSlice;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::fields::{Fields, Line, STRANDS, spelled_integer, take_range, wrong};
 use super::gene_rows::{Name, Names};
@@ -134,8 +135,11 @@ impl Isoforms {
             genes.circular.iter().for_each(|(&contig, &length)| builder.mark_circular(&genes.contigs[contig], length));
             genes = builder.finish();
         }
-        check_ids_differ(&genes, self.rows.into_iter().map(|(_, line)| line))?;
-        Ok(Annotation { genes: Arc::new(genes), reordered, loci: OnceLock::new() })
+        let annotation = Annotation { genes: Arc::new(genes), reordered, loci: OnceLock::new() };
+        let lines = self.rows.into_iter().map(|(_, line)| line);
+        // A fault of the loci comes up again where they are needed.
+        rayon::join(|| check_ids_differ(&annotation.genes, lines), || are_numbered && annotation.loci().is_ok()).0?;
+        Ok(annotation)
     }
 }
 
@@ -172,12 +176,11 @@ fn check_ids_differ(genes: &Genes, lines: impl ExactSizeIterator<Item = Line>) -
 }
 
 fn parse_exons(field: &[u8]) -> Result<Box<[Span]>> {
-    let commas = memchr::memchr_iter(b',', field).count();
-    let (mut list, mut exons) = (field, Vec::with_capacity(commas + 1));
-    let is_ranges = memchr::memchr_iter(b'-', field).count() == commas + usize::from(!field.ends_with(b","));
+    let mut exons = SmallVec::<Span, 32>::new();
+    let mut list = field;
     while exons.is_empty() || !list.is_empty() {
         let item = list;
-        let range = take_range(&mut list).filter(|_| is_ranges).or_else(|| {
+        let range = take_range(&mut list).or_else(|| {
             list = item;
             take_spelled_range(&mut list)
         });
@@ -193,7 +196,7 @@ fn parse_exons(field: &[u8]) -> Result<Box<[Span]>> {
             touch
         });
     }
-    Ok(exons.into())
+    Ok(exons[..].into())
 }
 
 /// Takes the first range off a list, in any spelling: R pastes `1e+05-100200`.

@@ -172,7 +172,7 @@ impl Rows {
                 entries.iter().filter(|it| it.leaks == all_leak).for_each(|it| seen[it.molecule as usize] = true);
             }
         }
-        if !seen.contains(&false) {
+        if !seen.contains(&false) || self.entries.iter().all(|entry| seen[entry.molecule as usize]) {
             return;
         }
         let mut kept = 0;
