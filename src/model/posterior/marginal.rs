@@ -95,14 +95,16 @@ impl Marginal {
         points[0] = low * ratio.sqrt();
         (1..POINTS).for_each(|point| points[point] = points[point - 1] * ratio);
         points[POINTS] = 0.5 * low;
-        let mut values = points;
-        vectorised(
+        // By value: the compiler could not tell that references do not overlap.
+        let values = vectorised(
             #[inline(always)]
-            || {
+            move || {
+                let mut values = points;
                 for x in &mut values {
                     let log = power * ln((*x + offset) * top.recip()) - rate * (*x - peak);
                     *x = exp(if log < 50.0 { log } else { 50.0 });
                 }
+                values
             },
         );
         let [values @ .., below, at_zero] = values;
@@ -142,7 +144,8 @@ impl Marginal {
         let least = if pooled.is_some() { 0.02 * mean.min(spread) } else { 0.3 * grid.step * mean };
         let variance = (sums.z / sums.x - mean * mean).max(least * least);
         // An expected count above 0 gives nothing about as often as it lies below the geometric mean of Exp(1).
-        let silent: f64 = slabs().map(|slab| slab.weight / (1.0 + (slab.median / 0.56).powf(1.0 / slab.scale))).sum();
+        let silent = |slab: &Slab| slab.weight / (1.0 + (slab.median / 0.56).powf(1.0 / slab.scale));
+        let silent: f64 = slabs().filter(|slab| slab.weight > 0.0).map(silent).sum();
         let all = sums.x + absent;
         Moments { present: sums.x / all, sampled: (sums.x - silent * grid.at_zero).max(0.0) / all, mean, variance }
     }
@@ -155,11 +158,13 @@ impl Grid {
 
     /// The slabs' posterior mass, and that times the expected count and its square.
     fn sums(&self, slabs: &[Slab]) -> Vector3<f64> {
-        let (ratio, mut sums) = (self.ratio, Vector3::zeros());
-        let start = self.first / ratio;
-        for &slab in slabs {
-            let ((below, masses), mut x, least) = (self.masses(slab), start, 0.4 * start);
-            sums += Vector3::new(1.0, least, 2.0 * least * least) * (below + 1e-300);
+        let (ratio, start) = (self.ratio, self.first / self.ratio);
+        let below_grid = Vector3::new(1.0, 0.4 * start, 0.32 * start * start);
+        let mut sums = below_grid * 1e-300;
+        // A background follows no sibling.
+        for &slab in slabs.iter().filter(|slab| slab.weight > 0.0) {
+            let ((below, masses), mut x) = (self.masses(slab), start);
+            sums += below_grid * below;
             for mass in masses {
                 x *= ratio;
                 sums += Vector3::new(1.0, x, x * x) * mass;
