@@ -14,6 +14,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         assert!(isoform.exons.iter().all(|exon| exon.start < exon.end && exon.end.0 <= MAX_POSITION));
         assert!(isoform.exons.windows(2).all(|pair| pair[0].end < pair[1].start));
     }
-    let stream = Stream { exons: vec![Default::default(); genes.genes.len()], genes, ..Stream::default() };
+    let (exons, genes) = (vec![Default::default(); genes.genes.len()], genes.into());
+    let stream = Stream { exons, genes, ..Stream::default() };
     assert_eq!(nurd_fuzz::read_back(&stream).genes, stream.genes);
 });
